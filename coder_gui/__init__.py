@@ -1,0 +1,1 @@
+"""Qt views over engine objects. No coding logic lives here."""

@@ -1,0 +1,1 @@
+"""From a recorded code and a prediction to findings, verdicts and reports."""

@@ -1,0 +1,1 @@
+"""The model file, inference, probabilities on the tree, and evidence."""

@@ -1,0 +1,127 @@
+"""A model file, opened and ready to score notes."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from engine.codebook.rules import Patient, possible_leaves
+from engine.codebook.tree import codebook
+from engine.errors import InputError
+from engine.model import phrases, wordpieces
+from engine.model.features import Features, Featuriser
+from engine.model.file import ModelFile, read_model
+from engine.model.labels import LabelMap
+from engine.model.prediction import NO_TEXT, NOT_CLINICAL, Prediction
+from engine.model.runtime import open_session
+from engine.notes.section import Section, Span, find_hopi, trimmed
+from engine.paths import STARTER_MODEL
+
+FEATURISERS: dict[str, Callable[[bytes], Featuriser]] = {
+    wordpieces.KIND: wordpieces.WordPieces,
+    phrases.KIND: phrases.Phrases,
+}
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The graphs' raw answers for one text."""
+
+    scores: np.ndarray  # [parts, rows, labels], before the parts' weights
+    embedding: np.ndarray | None  # [rows, width]
+    read_to: int
+    is_known: bool  # whether the text has words, and the first featuriser knows any of them
+
+
+class Model:
+    """Safe to use from several threads. Each note is run alone, so its result never depends on another."""
+
+    def __init__(self, file: ModelFile) -> None:
+        self.file = file
+        self.labels = LabelMap(file.labels)
+        self.part_weights = np.array([part.weight for part in file.parts], np.float32)
+        self._sessions = [open_session(part.graph) for part in file.parts]
+        self._featurisers = [
+            FEATURISERS[part.featuriser](part.featuriser_data) if part.featuriser else None for part in file.parts
+        ]
+
+    @classmethod
+    def load(cls, path: Path | None = None) -> "Model":
+        """The model at `path`, or the bundled one."""
+        path = path or STARTER_MODEL
+        file = read_model(path)
+        try:
+            model = cls(file)
+            model.predict("chest pain")  # a graph that does not fit its labels fails here, and not mid-audit
+        except Exception as error:
+            raise InputError(f"{path.name} is damaged, or needs a newer HoPI Coder: it cannot be run.") from error
+        return model
+
+    def predict(self, text: str, span: Span | None = None, patient: Patient | None = None) -> Prediction:
+        """Score `span`, or else the history found in `text`. Codes that `patient` cannot have get no probability."""
+        section = Section(trimmed(text, span), None) if span else find_hopi(text)
+        start, end = section.span
+        return self.interpret(self.read(text[start:end]), section, patient)
+
+    def interpret(self, reading: Reading, section: Section, patient: Patient | None = None) -> Prediction:
+        book, (start, end) = codebook(), section.span
+        p = self.label_probabilities(reading)
+        leaves = self.labels.to_leaves(p)
+        abstained = None
+        if start == end:
+            abstained = NO_TEXT
+        elif not reading.is_known or leaves.sum() < 0.5:  # the rest lies on the label for text that is not clinical
+            abstained = NOT_CLINICAL
+        if patient and (possible := leaves * possible_leaves(patient)).any():
+            leaves = possible
+        nodes = np.zeros(len(book.nodes)) if abstained else book.sum_up(leaves / leaves.sum())
+        stop = start + reading.read_to
+        return Prediction((start, stop), section.heading, stop < end, abstained, nodes)
+
+    def label_probabilities(self, reading: Reading) -> np.ndarray:
+        logits = self.file.bias + self.part_weights @ reading.scores.sum(axis=1)
+        p = np.exp(logits - logits.max())
+        return p / p.sum()
+
+    def read(self, text: str, rows: Callable[[Features], np.ndarray] | None = None, row_count: int = 1) -> Reading:
+        """Run every graph on `text`. `rows` divides the tokens among `row_count` rows, to see each row's share."""
+        text = text.encode("utf-8", "replace").decode()  # half a surrogate pair would stop the tokenizer
+        featurised = [featuriser(text) if featuriser else None for featuriser in self._featurisers]
+        read_to = min(features.read_to for features in featurised if features)
+        if read_to < len(text):  # every part reads the same span, which is the one reported
+            featurised = [featuriser(text[:read_to]) if featuriser else None for featuriser in self._featurisers]
+        scores = np.zeros((len(featurised), row_count, len(self.file.labels)), np.float32)
+        embedding = None
+        for part, (session, features) in enumerate(zip(self._sessions, featurised, strict=True)):
+            if features and features.ids.size:
+                feed = features.feed(rows(features) if rows else None)
+            elif features is None and embedding is not None:
+                feed = {"embedding": embedding}
+            else:
+                continue
+            part_scores, *rest = session.run(None, feed)
+            scores[part, : len(part_scores)] = part_scores
+            embedding = rest[0] if rest else embedding
+        first = next(features for features in featurised if features)
+        return Reading(scores, embedding, read_to, first.ids.size > 0 and any(map(str.isalpha, text)))
+
+
+def on_every_core(work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None) -> Iterator[Result]:
+    """`map` in order, reading only a little ahead. ONNX Runtime releases the interpreter while it works."""
+    workers = workers or os.cpu_count() or 1
+    with ThreadPoolExecutor(workers) as pool:
+        waiting: deque[Future[Result]] = deque()
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 4 * workers:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

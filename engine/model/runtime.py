@@ -1,0 +1,21 @@
+"""The only module that imports ONNX Runtime, so that its telemetry is always off."""
+
+import os
+
+# Read once, on import. Without it the library writes a device id under the home folder and reports to Microsoft.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # the switch on Windows
+
+Session = onnxruntime.InferenceSession
+
+
+def open_session(graph: bytes) -> Session:
+    """One thread: many notes go faster one to a core, and the window keeps a core for itself."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would keep a plan for every length of note
+    options.log_severity_level = 4
+    return Session(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,1 @@
+"""Documents and tables in; the history of present illness and its words out."""

@@ -1,0 +1,149 @@
+"""The text of a TXT, RTF, DOCX, PDF or C-CDA file."""
+
+import io
+import re
+import threading
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from defusedxml import ElementTree
+
+from engine.errors import InputError
+from engine.notes.text import decode
+
+SUFFIXES = (".txt", ".text", ".md", ".rtf", ".docx", ".pdf", ".xml", ".cda", ".ccd", ".ccda")
+MAX_FILE_BYTES = 50_000_000
+MAX_NOTE_CHARACTERS = 1_000_000
+MAX_PDF_PAGES = 500
+
+_HOPI_LOINC = "10164-2"
+_PDFIUM = threading.Lock()  # PDFium is not thread-safe
+
+
+def read_document(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path.name} cannot be opened: {error.strerror}.") from error
+    return document_text(data, path.name)
+
+
+def document_text(data: bytes, name: str) -> str:
+    """The content decides the kind, since hospital systems often save RTF as `.doc` or `.txt`."""
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{name} is larger than {MAX_FILE_BYTES // 1_000_000} MB, the limit for a document.")
+    kind, reader = _reader(data, name)
+    try:
+        text = reader(data, name)
+    except InputError:
+        raise
+    except Exception as error:  # each parser fails in ways of its own, and their messages can quote the note
+        raise InputError(f"{name} is damaged, protected by a password, or not a {kind} file.") from error
+    check_length(text, name)
+    if not text.strip():
+        raise InputError(f"{name} holds no text." + (" A scan needs text recognition first." if kind == "PDF" else ""))
+    return re.sub(r"\r\n?|[\v\f\u2028\u2029]", "\n", text)
+
+
+def check_length(text: str, name: str) -> None:
+    if len(text) > MAX_NOTE_CHARACTERS:
+        raise InputError(f"{name} is longer than {MAX_NOTE_CHARACTERS:,} characters, the limit for a note.")
+
+
+def documents_in(folder: Path) -> list[Path]:
+    """Sub-folders included; hidden files and Word's `~$` lock files left out."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~$")) and path.is_file()
+    )
+
+
+def _reader(data: bytes, name: str) -> tuple[str, Callable[[bytes, str], str]]:
+    suffix, start = Path(name).suffix.lower(), data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is an old or password-protected Office file. Save it as a plain DOCX first.")
+    if start.startswith(b"{\\rtf"):
+        return "RTF", _rtf
+    if start.startswith(b"%PDF") or (suffix == ".pdf" and data):
+        return "PDF", _pdf
+    if start.startswith(b"PK\x03\x04") or (suffix == ".docx" and data):
+        return "DOCX", _docx
+    if b"ClinicalDocument" in start or (suffix in (".xml", ".cda", ".ccd", ".ccda") and data):
+        return "C-CDA", _ccda
+    return "text", decode
+
+
+def _rtf(data: bytes, name: str) -> str:
+    from striprtf.striprtf import rtf_to_text
+
+    # Pictures are most of a large file, and the parser reads them one character at a time.
+    source = re.sub(r"(?:[0-9a-fA-F]{64,}\s*)+", "", data.decode("cp1252", "replace"))
+    if len(source) > 5 * MAX_NOTE_CHARACTERS:
+        check_length(source, name)
+    text = rtf_to_text(source, errors="replace")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # RTF writes emoji as two halves
+
+
+def _pdf(data: bytes, name: str) -> str:
+    import pypdfium2
+
+    with _PDFIUM, pypdfium2.PdfDocument(data) as pdf:
+        if len(pdf) > MAX_PDF_PAGES:
+            raise InputError(f"{name} has more than {MAX_PDF_PAGES} pages, the limit for a document.")
+        text = "\n".join(page.get_textpage().get_text_bounded() for page in pdf)
+    return text.replace("\x02", "").replace("\ufffe", "")  # PDFium's marks for a hyphen at a line's end
+
+
+def _tag(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _docx(data: bytes, name: str) -> str:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        body = next(entry for entry in archive.infolist() if re.fullmatch(r"word/document\d*\.xml", entry.filename))
+        if body.file_size > MAX_FILE_BYTES:
+            raise InputError(f"{name} unpacks to more than {MAX_FILE_BYTES // 1_000_000} MB, the limit for a document.")
+        return "".join(_word_text(ElementTree.fromstring(archive.read(body))))
+
+
+def _word_text(element: Element) -> Iterator[str]:
+    """As Word shows it with changes accepted: tables and insertions in, deletions out."""
+    tag = _tag(element)
+    if tag in ("del", "moveFrom", "Fallback", "pPr"):
+        return
+    if tag == "t":
+        yield element.text or ""
+    for child in element:
+        yield from _word_text(child)
+    yield {"p": "\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}.get(tag, "")
+
+
+def _ccda(data: bytes, name: str) -> str:
+    root = ElementTree.fromstring(data)
+    if _tag(root) != "ClinicalDocument":
+        raise InputError(f"{name} is XML, but not a C-CDA document.")
+    sections = []
+    for section in root.iterfind(".//{*}section"):
+        is_hopi = section.find(f"{{*}}code[@code='{_HOPI_LOINC}']") is not None
+        title = "History of present illness" if is_hopi else section.findtext("{*}title", "").strip(" \n:") or "Section"
+        narrative = "".join(part for text in section.iterfind("{*}text") for part in _narrative(text))
+        lines = filter(None, (" ".join(line.split()) for line in narrative.split("\n")))
+        sections.append("\n".join([f"{title.upper()}:", *lines]))
+    plain_body = root.find(".//{*}nonXMLBody/{*}text")
+    if plain_body is not None and plain_body.get("representation") != "B64":
+        sections.append(plain_body.text or "")
+    return "\n\n".join(sections)
+
+
+def _narrative(element: Element) -> Iterator[str]:
+    edge = {"paragraph": "\n", "br": "\n", "item": "\n", "tr": "\n", "td": " ", "th": " "}.get(_tag(element), "")
+    if element.get("revised") != "delete":
+        yield edge + (element.text or "").replace("\n", " ")
+        for child in element:
+            yield from _narrative(child)
+            yield (child.tail or "").replace("\n", " ")
+        yield edge

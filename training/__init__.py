@@ -1,0 +1,1 @@
+"""Corpora, recipes, calibration, export and evaluation."""
