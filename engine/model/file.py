@@ -53,6 +53,7 @@ class ErrorModel:
     distances: tuple[float, float, float, float] = (0.25, 0.25, 0.25, 0.25)
     doubt: float = 0.02
     sharpness: float = 1.0
+    unfamiliar: float = 0.3
     unspecified: float = 0.1
     after_study: float = 0.3
     threshold: float = 0.5

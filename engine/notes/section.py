@@ -23,7 +23,7 @@ _LINE = rf"(?:^|(?<=\r)){_GAP}(?:[#*=_•-]{{1,4}}{_GAP}|\d{{1,2}}[.)]{_GAP})?"
 _COLON = rf"[*_]{{0,2}}{_GAP}:[*_]{{0,2}}"
 _CLOSE = rf"(?:{_COLON}|[*_=]{{0,4}}{_GAP}(?=\r|$)|{_GAP}[-–—](?=\s)|\t)"
 _SENTENCE = r"(?<=[.!?)])\s{0,3},?\s{0,3}"
-_CAPITALS = r"[A-Z][A-Z/&,'()-]{1,30}(?: [A-Z/&,'()#\d-]{1,30}){0,7}"
+_CAPITALS = r"[A-Z][A-Z/&,'()-]{1,50}(?: [A-Z/&,'()#\d-]{1,50}){0,7}"
 
 _STARTS = [
     re.compile(rf"{_LINE}(?P<a>{strong}){_CLOSE}|\b(?P<b>{strong}){_COLON}|\b(?=HISTORY OF)(?P<c>{strong})\s", re.M)
@@ -42,7 +42,8 @@ _KNOWN_IN_LINE = rf"\b(?=[A-Z]){_words(headings.FOLLOWING)}{_COLON}"
 _NOT_INNER = rf"(?!{_words(headings.INNER)}{_GAP}:)"
 _UNKNOWN_ON_LINE = rf"{_LINE}{_NOT_INNER}{_CAPITALS}{_COLON}"
 _UNKNOWN_IN_LINE = rf"{_SENTENCE}{_NOT_INNER}(?=[A-Z /]{{3}}){_CAPITALS}{_COLON}"
-_UNKNOWN_ALONE = rf"(?:\n\r?){{2}}{_NOT_INNER}[A-Z][a-z]{{2,30}}(?: (?:[A-Z][a-z]{{1,30}}|of|on|and)){{0,5}}:{_GAP}\r?$"
+_UNKNOWN_TITLE = rf"(?:\n\r?){{2}}{_NOT_INNER}[A-Z][a-z]{{2,30}}(?:[ /](?:[A-Z][a-z]{{1,30}}|of|on|and)){{0,5}}:"
+_REST_OF_LINE = re.compile(rf"{_GAP}\r?$", re.M)
 
 
 def find_hopi(text: str) -> Section:
@@ -66,7 +67,8 @@ def _end(text: str, start: int, heading: str) -> int:
 
     A report whose later headings open lines has kept its line breaks; there, a "PMH:" within a line is part of the story.
     """
-    unknown = _UNKNOWN_ON_LINE if heading.isupper() else _UNKNOWN_ALONE
+    alone = _REST_OF_LINE.pattern if _REST_OF_LINE.match(text, start) else ""
+    unknown = _UNKNOWN_ON_LINE if heading.isupper() else _UNKNOWN_TITLE + alone
     match = re.compile(f"{_KNOWN_ON_LINE}|{unknown}", re.M).search(text, start)
     if match is None:
         in_line = f"{_KNOWN_IN_LINE}|{_UNKNOWN_IN_LINE}" if heading.isupper() else _KNOWN_IN_LINE
