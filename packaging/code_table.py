@@ -88,7 +88,9 @@ def code_rows() -> list[tuple[str, str, str]]:
 
     def holders(code: str) -> list[str]:
         first, last = code.split("-")[0], code.split("-")[-1]
-        return [group for group in groups if group != code and group.split("-")[0] <= first <= last <= group.split("-")[1]]
+        return [
+            group for group in groups if group != code and group.split("-")[0] <= first <= last <= group.split("-")[1]
+        ]
 
     children = defaultdict(list)
     for code in titles:

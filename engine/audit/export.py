@@ -1,44 +1,78 @@
-"""Findings as a table."""
+"""Findings, corrections and rejected rows as tables."""
 
-import csv
-from collections.abc import Iterable
 from pathlib import Path
 
-from engine.audit.finding import Finding
+import numpy as np
 
-COLUMNS = (
-    "id recorded_code status suspicion level suggested_code suggested_p recorded_p edits reason raw_code disagrees"
+from engine.audit.audit import Audit, Entry
+from engine.audit.finding import Finding, Sensitivity
+from engine.audit.sheets import Cell, Sheet, write_csv, write_xlsx
+from engine.audit.verdict import KINDS
+from engine.audit.worklist import Selection, Worklist
+from engine.errors import InputError
+
+SUFFIXES = (".csv", ".xlsx")
+FINDINGS = (
+    "id recorded_code status suspicion level suggested_code suggested_p recorded_p edits reason raw_code "
+    "second_opinion coder specialty date sampled verdict right_code error_key comment"
 ).split()
+CORRECTIONS = "id recorded_code right_code error_key comment raw_code coder specialty date".split()
 
 
-def write_findings(findings: Iterable[tuple[str, str, Finding]], path: Path) -> None:
-    """`findings` are (episode id, code as typed, finding). The most suspect come first."""
-    ordered = sorted(findings, key=lambda row: (row[2].status != "flagged", -(row[2].suspicion or 0)))
-    with path.open("w", newline="", encoding="utf-8-sig") as file:
-        csv.writer(file).writerows([COLUMNS, *(_cells(*row) for row in ordered)])
+def export_findings(audit: Audit, path: Path) -> None:
+    sensitivity, entries = audit.sensitivity, audit.entries(Worklist(audit).select(Selection()))
+    rows = ([cells[name] for name in FINDINGS] for cells in (_cells(entry, sensitivity) for entry in entries))
+    _write(path, Sheet("Findings", FINDINGS, rows), rejected_rows(audit))
 
 
-def _cells(episode: str, typed: str, finding: Finding) -> list[str]:
-    return [
-        _inert(episode),
-        finding.recorded.code if finding.recorded else "",
-        finding.status,
-        _figure(finding.suspicion or 0),
-        finding.level or "",
-        finding.suggested.code if finding.suggested else "",
-        _figure(finding.suggested_p),
-        _figure(finding.recorded_p),
-        ";".join(edit.rule for edit in finding.edits),
-        finding.reason,
-        _inert(typed),
-        "yes" if finding.disagrees else "no",
-    ]
+def export_corrections(audit: Audit, path: Path) -> None:
+    numbers = np.flatnonzero(Worklist(audit).verdicts == list(KINDS).index("incorrect")) + 1
+    rows = (
+        [cells[name] for name in CORRECTIONS] for cells in (_cells(entry, "usual") for entry in audit.entries(numbers))
+    )
+    _write(path, Sheet("Corrections", CORRECTIONS, rows))
 
 
-def _figure(p: float | None) -> str:
-    return "" if p is None else f"{p:.6f}"
+def export_rejections(audit: Audit, path: Path) -> None:
+    _write(path, rejected_rows(audit))
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+def rejected_rows(audit: Audit) -> Sheet:
+    return Sheet("Rejected rows", ("file", "row", "id", "reason"), audit.store.query("SELECT * FROM rejections"))
+
+
+def _write(path: Path, first: Sheet, *more: Sheet) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path.name} must end in .csv or .xlsx.")
+    if path.suffix.lower() == ".csv":
+        write_csv(first, path)
+    else:
+        write_xlsx([first, *more], path)
+
+
+def _cells(entry: Entry, sensitivity: Sensitivity) -> dict[str, Cell]:
+    episode, verdict = entry.episode, entry.verdict
+    waiting = "Sampled: the model's opinion is hidden until the verdict." if entry.is_blind else "Not scored yet."
+    finding = entry.finding or Finding(waiting)
+    return {
+        "id": episode.id,
+        "recorded_code": episode.code.node.code if episode.code.node else "",
+        "status": finding.status(sensitivity),
+        "suspicion": finding.suspicion or 0.0,
+        "level": finding.level or "",
+        "suggested_code": finding.suggested.code if finding.suggested else "",
+        "suggested_p": finding.suggested_p,
+        "recorded_p": finding.recorded_p,
+        "edits": ";".join(finding.edits),
+        "reason": finding.reason,
+        "raw_code": episode.raw_code,
+        "second_opinion": finding.second_opinion,
+        "coder": episode.coder,
+        "specialty": episode.specialty,
+        "date": episode.date,
+        "sampled": "yes" if entry.is_sampled else "",
+        "verdict": verdict.kind if verdict else "",
+        "right_code": verdict.code if verdict else "",
+        "error_key": verdict.error_key if verdict else "",
+        "comment": verdict.comment if verdict else "",
+    }

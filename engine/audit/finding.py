@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from engine.audit.suspicion import Suspicion
-from engine.codebook.rules import Edit, Patient, failed_edits
+from engine.codebook.column import CodeColumn, CodeReading
+from engine.codebook.rules import Edit, Patient, complete_until, failed_edits
 from engine.codebook.tree import LEVEL_NAMES, Level, Node, codebook
+from engine.model.file import ErrorModel
 from engine.model.model import Model
 from engine.model.prediction import Prediction, percent
 
@@ -19,108 +21,109 @@ SENSITIVITIES: dict[Sensitivity, str] = {
     "more": "More flags",
     "disagreements": "Confident disagreements",
 }
-_ODDS_FACTORS = {"fewer": 3.0, "usual": 1.0, "more": 1 / 3}
-_CONFIDENT = 0.7
+FLAG_BITS = {name: 1 << at for at, name in enumerate(SENSITIVITIES)}
+_ODDS_FACTORS: dict[Sensitivity, float] = {"fewer": 3.0, "usual": 1.0, "more": 1 / 3}
+_CONFIDENT = 0.7  # the paper's test: the model is this sure of another category
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """What the hospital's record states."""
+
+    code: CodeReading
+    patient: Patient | None = None
+    secondary: Collection[Node] = ()
+    date: str | None = None  # as `failed_edits` takes it
+
+    @classmethod
+    def typed(cls, code: str, patient: Patient | None = None) -> "Record":
+        return cls(CodeColumn([]).read(code), patient)
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    status: Status
     reason: str
-    recorded: Node | None
-    suspicion: float | None = None
-    edits: tuple[Edit, ...] = ()
+    suspicion: float | None = None  # None when neither a rule nor the model could judge the code
+    flags: int = 0  # the FLAG_BITS of the sensitivities at which it is flagged
+    edits: tuple[str, ...] = ()  # the rules that failed
     level: Level | None = None  # where the model and the record part
     suggested: Node | None = None
     suggested_p: float | None = None
     recorded_p: float | None = None
-    disagrees: bool = False  # the paper's test: the model is confident of another category
+    second_opinion: str = ""  # the bundled model's, beside that of one which learnt this site's habits
+
+    def status(self, sensitivity: Sensitivity = "usual") -> Status:
+        if self.suspicion is None:
+            return "not_scored"
+        return "flagged" if self.flags & FLAG_BITS[sensitivity] else "not_flagged"
 
 
-def threshold(usual: float, sensitivity: Sensitivity) -> float:
-    odds = usual / max(1 - usual, 1e-9) * _ODDS_FACTORS.get(sensitivity, 1.0)
-    return odds / (1 + odds)
+def by_rules(record: Record, opinion: Finding) -> Finding:
+    """The model's `opinion`, overruled by the rules: one that fails flags the code with suspicion 1."""
+    node, remarks = record.code.node, [record.code.remark]
+    if record.code.is_unreadable:
+        return replace(opinion, reason=record.code.remark)
+    if node is None:
+        edits = [Edit("invalid_code", "The recorded code is not an ICD-9-CM diagnosis code.")]
+    else:
+        edits = failed_edits(node, record.patient, record.secondary, record.date)
+        if not edits and not node.billable:
+            remarks.append(f"{node.code} was a complete code until {complete_until(node)}, and is judged as one.")
+    if not edits:
+        return replace(opinion, reason=" ".join([*remarks, opinion.reason]).strip())
+    reason = " ".join([*remarks, *(edit.reason for edit in edits)]).strip()
+    rules = tuple(edit.rule for edit in edits)
+    return replace(opinion, reason=reason, suspicion=1.0, flags=sum(FLAG_BITS.values()), edits=rules)
 
 
 class Checker:
-    def __init__(self, model: Model) -> None:
-        self._suspicion = Suspicion(model)
+    def __init__(self, model: Model, errors: ErrorModel | None = None) -> None:
+        self._suspicion = Suspicion(model, errors)
 
-    def check(
-        self,
-        typed: str,
-        prediction: Prediction | None,
-        patient: Patient | None = None,
-        secondary: Collection[Node] = (),
-        sensitivity: Sensitivity = "usual",
-    ) -> Finding:
-        """A failed rule flags the code with suspicion 1, with or without a prediction."""
-        recorded = codebook().find(typed)
-        if not typed.strip():
-            return Finding("not_scored", "No code is recorded.", None)
-        if recorded is None or recorded.is_group:
-            recorded, edits = None, [Edit("invalid_code", "The recorded code is not an ICD-9-CM diagnosis code.")]
-        else:
-            edits = failed_edits(recorded, patient, secondary)
-        finding = self.opinion(recorded, prediction, patient, secondary, sensitivity)
-        if not edits:
-            return finding
-        reason = " ".join(edit.reason for edit in edits)
-        return replace(finding, status="flagged", suspicion=1.0, edits=tuple(edits), reason=reason)
+    def check(self, record: Record, prediction: Prediction | None) -> Finding:
+        return by_rules(record, self.opinion(record, prediction))
 
-    def opinion(
-        self,
-        recorded: Node | None,
-        prediction: Prediction | None,
-        patient: Patient | None = None,
-        secondary: Collection[Node] = (),
-        sensitivity: Sensitivity = "usual",
-    ) -> Finding:
-        """The model's view alone, without the rules."""
+    def opinion(self, record: Record, prediction: Prediction | None) -> Finding:
+        """The model's view alone."""
         if prediction is None or prediction.abstained:
-            return Finding("not_scored", prediction and prediction.abstained or "There is no note.", recorded)
-        book, suggested = codebook(), prediction.best_under(None)
-        finding = Finding("not_scored", "", recorded, suggested=suggested, suggested_p=prediction.of(suggested))
+            return Finding((prediction and prediction.abstained) or "There is no note.")
+        recorded, suggested = record.code.node, prediction.best_under(None)
+        finding = Finding("", suggested=suggested, suggested_p=prediction.of(suggested))
         if recorded is None:
             return finding
-        level = book.parting_level(recorded, suggested)
+        level = codebook().parting_level(recorded, suggested)
         finding = replace(finding, level=level, recorded_p=prediction.of(recorded))
         if not self._suspicion.knows(recorded):
-            return replace(finding, reason=f"The model has learnt nothing of {recorded.code}'s category to judge it by.")
-        suspicion = self._suspicion(prediction.p, recorded)
-        major, confidence = prediction.top("major", 1)[0]
-        disagrees = confidence >= _CONFIDENT and major not in book.path(recorded)
-        is_suspect = suspicion >= threshold(self._suspicion.errors.threshold, sensitivity)
-        is_flagged = level is not None and (disagrees if sensitivity == "disagreements" else is_suspect)
-        return replace(
-            finding,
-            status="flagged" if is_flagged else "not_flagged",
-            reason=_reason(prediction, recorded, suggested, level, failed_edits(suggested, patient), secondary),
-            suspicion=suspicion,
-            disagrees=disagrees,
+            return replace(
+                finding, reason=f"The model has learnt nothing of {recorded.code}'s category to judge it by."
+            )
+        suspicion, usual = self._suspicion(prediction.p, recorded), self._suspicion.errors.threshold
+        if level is None:
+            reason = f"The model agrees with {recorded.code} ({percent(prediction.of(recorded))})."
+            return replace(finding, reason=reason, suspicion=suspicion)
+        flags = sum(
+            FLAG_BITS[name]
+            for name, factor in _ODDS_FACTORS.items()
+            if suspicion * (1 - usual) >= factor * usual * (1 - suspicion)
         )
+        major, confidence = prediction.top("major", 1)[0]
+        if confidence >= _CONFIDENT and major not in codebook().path(recorded):
+            flags |= FLAG_BITS["disagreements"]
+        reason = _disagreement(prediction, record, recorded, suggested, level)
+        return replace(finding, reason=reason, suspicion=suspicion, flags=flags)
 
 
-def _reason(
-    prediction: Prediction,
-    recorded: Node,
-    suggested: Node,
-    level: Level | None,
-    refusals: list[Edit],
-    secondary: Collection[Node],
-) -> str:
-    if level is None:
-        return f"The model agrees with {recorded.code} ({percent(prediction.of(recorded))})."
+def _disagreement(prediction: Prediction, record: Record, recorded: Node, suggested: Node, level: Level) -> str:
     ours, theirs = (codebook().at_level(node, level) or node for node in (suggested, recorded))
     sentences = [
         f"The model parts from the record at the {LEVEL_NAMES[level]}: {ours.code} has "
         f"{percent(prediction.of(ours))}, the recorded {theirs.code} has {percent(prediction.of(theirs))}.",
         f"It suggests {suggested.code}, {suggested.title}.",
     ]
-    if suggested in secondary:
+    if suggested in record.secondary:
         sentences.append("That is already a secondary code, so this is a question of sequencing.")
     elif suggested.is_symptom and not recorded.is_symptom:
         sentences.append("That is a symptom, which study may have explained.")
     elif recorded.is_symptom and not suggested.is_symptom:
         sentences.append("The recorded code is a symptom; the record may support a diagnosis.")
-    return " ".join([*sentences, *(edit.reason for edit in refusals)])
+    return " ".join([*sentences, *(edit.reason for edit in failed_edits(suggested, record.patient))])

@@ -80,6 +80,8 @@ class Suspicion:
         for at, major in enumerate(majors):
             chapter = book.leaf_range(book.path(major)[0])
             first, last = majors[max(at - _NEIGHBOURS, 0)], majors[min(at + _NEIGHBOURS, len(majors) - 1)]
-            near = slice(max(book.leaf_range(first).start, chapter.start), min(book.leaf_range(last).stop, chapter.stop))
+            near = slice(
+                max(book.leaf_range(first).start, chapter.start), min(book.leaf_range(last).stop, chapter.stop)
+            )
             found.append((major, (chapter, near, book.leaf_range(major))))
         return found

@@ -69,5 +69,7 @@ def _in_words(answer: dict[str, Any]) -> str:
     for level, name in LEVEL_NAMES.items():
         for rank, node in enumerate(answer[level]):
             edits = "".join(f"  [{reason}]" for reason in node.get("edits", ()))
-            lines.append(f"  {'' if rank else name:<12}{percent(node['p']):>5}  {node['code']:<8} {node['title']}{edits}")
+            lines.append(
+                f"  {'' if rank else name:<12}{percent(node['p']):>5}  {node['code']:<8} {node['title']}{edits}"
+            )
     return "\n".join(lines) + "\n"

@@ -1,6 +1,7 @@
 """What every command does in the same way: common options, the console, and exit codes."""
 
 import argparse
+import getpass
 import io
 import os
 import sys
@@ -41,6 +42,17 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int
 
 def say(message: str) -> None:
     print(" ".join(message.splitlines()), file=sys.stderr, flush=True)
+
+
+def ask_passphrase(is_new: bool = False) -> str:
+    if passphrase := os.environ.get("HOPI_PASSPHRASE"):
+        return passphrase
+    if not sys.stdin.isatty():
+        raise InputError("An audit file needs a passphrase. Set HOPI_PASSPHRASE, or run this in a terminal.")
+    passphrase = getpass.getpass("New passphrase (it cannot be recovered): " if is_new else "Passphrase: ")
+    if is_new and getpass.getpass("Again: ") != passphrase:
+        raise InputError("The two passphrases differ.")
+    return passphrase
 
 
 def add_model_option(parser: argparse.ArgumentParser) -> None:

@@ -35,12 +35,18 @@ class Edit:
     reason: str
 
 
-def failed_edits(node: Node, patient: Patient | None = None, secondary: Collection[Node] = ()) -> list[Edit]:
-    """Why `node` cannot be this patient's principal code. Empty when it can."""
+def failed_edits(
+    node: Node, patient: Patient | None = None, secondary: Collection[Node] = (), date: str | None = None
+) -> list[Edit]:
+    """Why `node` cannot be this patient's principal code. Empty when it can.
+
+    `date` is the episode's, in ISO form, or empty where it is unknown. None judges the code as of today.
+    """
     code, under = node.code, codebook().leaf_range(node)
     edits = []
-    if not node.billable:
-        edits.append(Edit("incomplete_code", f"{code} is incomplete: it needs more digits."))
+    until = complete_until(node)
+    if not node.billable and (until is None or date is None or date >= until):
+        edits.append(Edit("incomplete_code", f"{code} needs more digits{f' since {until}' if until else ''}."))
     if node.is_external_cause:
         edits.append(Edit("external_cause", f"{code} is an external cause, which cannot be the principal code."))
     if covered("manifestation")[under].all():
@@ -53,6 +59,11 @@ def failed_edits(node: Node, patient: Patient | None = None, secondary: Collecti
         if leaves[under].all() and not any(edit.rule == rule for edit in edits):
             edits.append(Edit(rule, f"{code} is for {reason}."))
     return edits
+
+
+def complete_until(node: Node) -> str | None:
+    """The day on which a code that was once complete was subdivided."""
+    return _subdivisions().get(node.code)
 
 
 @lru_cache(512)
@@ -89,3 +100,8 @@ def _coverage() -> dict[str, np.ndarray]:
         for ends in (text.split("-") for text in ranges.split()):
             coverage[rule][book.leaf_range(book[ends[0]]).start : book.leaf_range(book[ends[-1]]).stop] = True
     return dict(coverage)
+
+
+@cache
+def _subdivisions() -> dict[str, str]:
+    return {code: f"{year}-10-01" for year, codes in table_rows("subdivided.tsv") for code in codes.split()}

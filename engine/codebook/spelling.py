@@ -25,3 +25,9 @@ def spell(typed: str) -> str | None:
     if match := _CODE.fullmatch(text):
         return dotted(match[1] + match[2])
     return None
+
+
+def first_difference(one: str, other: str) -> int:
+    """The character at which two printed codes part, as auditors count: 3 for the category, then 4 and 5."""
+    (major, _, digits), (other_major, _, other_digits) = one.partition("."), other.partition(".")
+    return 3 if major != other_major else 4 if digits[:1] != other_digits[:1] else 5

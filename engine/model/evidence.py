@@ -33,7 +33,7 @@ class Evidence:
         starts, ends = words[::step, 0], np.append(words[step - 1 : -1 : step, 1], words[-1:, 1])
 
         def rows(features: Features) -> np.ndarray:
-            """Row 0 takes punctuation and marks. A phrase counts for its last word."""
+            """Row 0 takes punctuation and marks."""
             last = features.spans[..., 1] - 1
             row = np.searchsorted(starts, last, "right")
             return np.where(last < np.append(0, ends)[row], row, 0)

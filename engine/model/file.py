@@ -124,7 +124,9 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> ModelFile:
     if manifest.get("format") != FORMAT:
         raise InputError(f"{name} is not a HoPI Coder model.")
     if manifest["version"] > VERSION:
-        raise InputError(f"{name} was made by a newer HoPI Coder (model format {manifest['version']}). Update to open it.")
+        raise InputError(
+            f"{name} was made by a newer HoPI Coder (model format {manifest['version']}). Update to open it."
+        )
     if manifest["edition"] != Codebook.edition:
         raise InputError(f"{name} was made for another code book than {Codebook.edition}.")
 

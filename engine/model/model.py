@@ -20,7 +20,7 @@ from engine.model.labels import LabelMap
 from engine.model.prediction import NO_TEXT, NOT_CLINICAL, Prediction
 from engine.model.runtime import open_session
 from engine.notes.section import Section, Span, find_hopi, trimmed
-from engine.paths import STARTER_MODEL
+from engine.paths import default_model
 
 FEATURISERS: dict[str, Callable[[bytes], Featuriser]] = {
     wordpieces.KIND: wordpieces.WordPieces,
@@ -55,8 +55,8 @@ class Model:
 
     @classmethod
     def load(cls, path: Path | None = None) -> "Model":
-        """The model at `path`, or the bundled one."""
-        path = path or STARTER_MODEL
+        """The model at `path`, or the default: the bundled one, unless IT has preset another."""
+        path = path or default_model()
         file = read_model(path)
         try:
             model = cls(file)
@@ -114,7 +114,9 @@ class Model:
         return Reading(scores, embedding, read_to, first.ids.size > 0 and any(map(str.isalpha, text)))
 
 
-def on_every_core(work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None) -> Iterator[Result]:
+def on_every_core(
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
+) -> Iterator[Result]:
     """`map` in order, reading only a little ahead. ONNX Runtime releases the interpreter while it works."""
     workers = workers or os.cpu_count() or 1
     with ThreadPoolExecutor(workers) as pool:

@@ -22,6 +22,7 @@ class Phrases:
         content = json.loads(data)
         self._ids = {term: number for number, term in enumerate(content["vocabulary"])}
         self._idf = np.array(content["idf"], np.float32)
+        self._is_phrase = np.array([" " in term for term in self._ids], bool)
         self._context_weights = np.array(content["contexts"], np.float32)
 
     def __len__(self) -> int:
@@ -37,4 +38,13 @@ class Phrases:
         counts = np.bincount(which, shares)
         values = np.where(counts > 1, 1 + np.log(counts), counts) * self._idf[distinct]
         weights = (values / counts / (np.linalg.norm(values) or 1))[which] * shares
-        return Features(ids[None], weights[None].astype(np.float32), table[None, :, 1:3], min(len(text), MAX_CHARACTERS))
+        # A phrase becomes two tokens of half its weight, one on each word, so that evidence credits both.
+        is_phrase = self._is_phrase[ids]
+        weights = np.where(is_phrase, weights / 2, weights).astype(np.float32)
+        ends = np.append(table[:, 2], table[is_phrase, 1] + 1)
+        return Features(
+            np.append(ids, ids[is_phrase])[None],
+            np.append(weights, weights[is_phrase])[None],
+            np.stack([ends - 1, ends], axis=1)[None],
+            min(len(text), MAX_CHARACTERS),
+        )

@@ -1,6 +1,7 @@
 """The only module that imports ONNX Runtime, so that its telemetry is always off."""
 
 import os
+from typing import Any
 
 # Read once, on import. Without it the library writes a device id under the home folder and reports to Microsoft.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -19,3 +20,10 @@ def open_session(graph: bytes) -> Session:
     options.enable_mem_pattern = False  # it would keep a plan for every length of note
     options.log_severity_level = 4
     return Session(graph, options, providers=["CPUExecutionProvider"])
+
+
+def encoder_tools() -> Any:
+    """ONNX Runtime's quantiser, for training."""
+    import onnxruntime.quantization
+
+    return onnxruntime.quantization

@@ -4,7 +4,14 @@ import re
 
 from engine.codebook.rules import Patient, Sex
 
-_SEXES: dict[str, Sex] = {"f": "female", "female": "female", "woman": "female", "m": "male", "male": "male", "man": "male"}
+_SEXES: dict[str, Sex] = {
+    "f": "female",
+    "female": "female",
+    "woman": "female",
+    "m": "male",
+    "male": "male",
+    "man": "male",
+}
 _AGE = re.compile(r"(\d{1,3}(?:[.,]\d+)?)\s*(?:(y)[a-z/. ]*|(m)[a-z]*|(w)[a-z]*|(d)[a-z]*)?", re.ASCII)
 _PER_YEAR = {3: 12, 4: 52, 5: 365}
 

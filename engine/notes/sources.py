@@ -17,7 +17,7 @@ class Note:
     id: str
     text: str
     patient: Patient | None = None
-    problem: str | None = None  # why a folder's document could not be read; the others still can
+    problem: str | None = None  # why a folder's document or a table's row could not be read; the others still can
 
 
 def read_notes(source: str, columns: Mapping[str, str]) -> Iterator[Note]:
@@ -30,7 +30,9 @@ def read_notes(source: str, columns: Mapping[str, str]) -> Iterator[Note]:
         for row in read_table(path, ["text"], columns):
             fields = row.fields
             patient = read_patient(fields.get("age", ""), fields.get("sex", ""))
-            yield Note(fields.get("id", "").strip() or f"row {row.number}", fields["text"], patient)
+            yield Note(
+                fields.get("id", "").strip() or f"row {row.number}", fields.get("text", ""), patient, row.problem
+            )
     else:
         yield Note(path.stem, read_document(path))
 

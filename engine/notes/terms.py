@@ -71,7 +71,9 @@ def terms(text: str) -> list[Term]:
         if len(root) > _BEGINNING:
             found.append((root[:_BEGINNING] + "~", start, end, context))
         if previous:  # in either order, so that "femur fracture" meets "fracture of the femur"
-            found.append((f"{previous} {root}" if previous < root else f"{root} {previous}", previous_start, end, context))
+            found.append(
+                (f"{previous} {root}" if previous < root else f"{root} {previous}", previous_start, end, context)
+            )
         previous, previous_start = root, start
     return found
 

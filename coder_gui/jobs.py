@@ -1,0 +1,69 @@
+"""Work off the main thread."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.errors import InputError
+
+Result = TypeVar("Result")
+
+
+class Jobs(QObject):
+    """One background thread. A new job supersedes the last of its name, which is skipped or has its answer dropped."""
+
+    refused = Signal(str)
+    _finished = Signal(str, int, object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._pool = ThreadPoolExecutor(1, "jobs")
+        self._tickets = count()
+        self._latest: dict[str, int] = {}
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._latest
+
+    def start(
+        self,
+        name: str,
+        work: Callable[[], Result],
+        done: Callable[[Result], object] = lambda _: None,
+        refuse: Callable[[str], object] | None = None,
+    ) -> None:
+        """`done` or `refuse` is called on the main thread. Without `refuse`, unusable input is signalled."""
+        ticket = self._latest[name] = next(self._tickets)
+
+        def run() -> None:
+            if self._latest.get(name) != ticket:
+                return
+            try:
+                outcome: tuple[Callable, Any] = done, work()
+            except InputError as error:
+                outcome = refuse or self.refused.emit, str(error)
+            except OSError as error:
+                outcome = refuse or self.refused.emit, f"{error.filename or 'A file'}: {error.strerror or error}."
+            except Exception as error:
+                outcome = lambda error: sys.excepthook(type(error), error, error.__traceback__), error
+            self._finished.emit(name, ticket, *outcome)
+
+        self._pool.submit(run)
+
+    def drop(self, *names: str) -> None:
+        for name in names:
+            self._latest.pop(name, None)
+
+    def close(self) -> None:
+        self._latest.clear()
+        self._pool.shutdown()
+
+    def _deliver(self, name: str, ticket: int, receiver: Callable, value: object) -> None:
+        if self._latest.get(name) == ticket:
+            del self._latest[name]
+            receiver(value)

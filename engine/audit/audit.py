@@ -1,0 +1,206 @@
+"""An audit: its episodes, their findings, and the auditor's verdicts."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, astuple, dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from engine.audit.finding import Finding, Record, Sensitivity
+from engine.audit.store import Store
+from engine.audit.verdict import ERROR_KEYS, Verdict
+from engine.codebook.column import CodeReading
+from engine.codebook.rules import Patient
+from engine.codebook.tree import codebook
+from engine.errors import InputError
+from engine.notes.episodes import Episode
+
+_ENTRIES = """
+    SELECT e.*, f.*, v.*, s.was_seen FROM json_each(?) AS wanted CROSS JOIN episodes e ON e.number = wanted.value
+    LEFT JOIN findings f ON f.episode = e.number LEFT JOIN verdicts v ON v.episode = e.number
+    LEFT JOIN sample s ON s.episode = e.number ORDER BY wanted.key
+"""
+
+
+class Scored(NamedTuple):
+    episode: int
+    finding: Finding
+    has_heading: bool | None  # whether a history heading was found; None without a note
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """Everything known of one episode, but its note."""
+
+    episode: Episode
+    finding: Finding | None  # None until it is scored, and for as long as it is blind
+    verdict: Verdict | None
+    is_sampled: bool
+    was_seen: bool  # its flag had been shown before it was sampled
+    is_added: bool  # flagged by hand from a single note, and so outside the sampled population
+
+    @property
+    def is_blind(self) -> bool:
+        return self.is_sampled and self.verdict is None
+
+
+def record_of(episode: Episode) -> Record:
+    return Record(episode.code, episode.patient, episode.secondary, episode.date)
+
+
+class Audit:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._undoable: list[tuple[int, tuple | None]] = []
+
+    @classmethod
+    def open(cls, path: Path, passphrase: str, to_write: bool = True) -> "Audit":
+        store = Store(path, passphrase)
+        if to_write:
+            store.become_writer()
+        return cls(store)
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __len__(self) -> int:
+        return self.store.query("SELECT coalesce(max(number), 0) FROM episodes")[0][0]
+
+    @property
+    def sensitivity(self) -> Sensitivity:
+        return self.store.setting("sensitivity", "usual")
+
+    @property
+    def error_keys(self) -> dict[str, str]:
+        return self.store.setting("error_keys", ERROR_KEYS)
+
+    def change(self, setting: str, value: Any) -> None:
+        with self.store.writing():
+            self.store.log(f"{setting} changed", value, self.store.setting(setting))
+            self.store.set(setting, value)
+
+    def entries(self, numbers: Iterable[int] | None = None) -> Iterator[Entry]:
+        """In the order asked for. This is the one way to a finding, so a blind one cannot leak anywhere."""
+        wanted = [int(number) for number in (range(1, len(self) + 1) if numbers is None else numbers)]
+        for first in range(0, len(wanted), 2000):
+            yield from map(_entry, self.store.query(_ENTRIES, json.dumps(wanted[first : first + 2000])))
+
+    def entry(self, number: int) -> Entry:
+        return next(self.entries([number]))
+
+    def notes(self, numbers: Sequence[int]) -> list[str]:
+        """Empty for an episode without one."""
+        pieces = self.store.query(
+            "SELECT episode, text FROM pieces WHERE episode IN (SELECT value FROM json_each(?))"
+            " ORDER BY episode, document, line, input_row",
+            json.dumps([int(number) for number in numbers]),
+        )
+        notes = {number: "\n".join(text for _, text in group) for number, group in groupby(pieces, lambda row: row[0])}
+        return [notes.get(number, "") for number in numbers]
+
+    def insert_episodes(self, episodes: Iterable[Episode], is_added: bool = False) -> None:
+        self.store.insert("episodes", (_episode_row(episode, is_added) for episode in episodes))
+
+    def add_by_hand(self, name: str, text: str, typed: str, record: Record, finding: Finding) -> int:
+        """A coder's own flag. Returns the new episode's number."""
+        with self.store.writing():
+            number = len(self) + 1
+            episode = Episode(
+                number, name or f"added {number}", typed, record.code, patient=record.patient or Patient()
+            )
+            self.insert_episodes([episode], is_added=True)
+            self.store.insert("pieces", [(number, 0, 0, 0, text)])
+            self.store.insert("findings", [_finding_row(Scored(number, finding, None))])
+            self.store.log("added by hand", episode=number)
+        return number
+
+    def save_findings(self, scored: Iterable[Scored]) -> None:
+        with self.store.writing():
+            self.store.insert("findings", map(_finding_row, scored))
+
+    def start_scoring(self, model: dict[str, str], findings: Iterable[Scored] = ()) -> None:
+        """Findings of another model make way; verdicts and flags raised by hand stand."""
+        if model == self.store.setting("model"):
+            return
+        with self.store.writing():
+            self.store.query("DELETE FROM findings WHERE episode IN (SELECT number FROM episodes WHERE NOT is_added)")
+            self.store.insert("findings", map(_finding_row, findings))
+            self.store.log("scored with", model, self.store.setting("model"))
+            self.store.set("model", model)
+
+    def mark_seen(self, numbers: Iterable[int]) -> None:
+        """These episodes' flags have been shown, so a later sample cannot review them blind."""
+        with self.store.writing():
+            self.store.insert("seen", [(int(number),) for number in numbers])
+
+    def give_verdict(self, number: int, verdict: Verdict) -> None:
+        if verdict.kind == "incorrect":
+            right = codebook().find(verdict.code)
+            if right is None or not right.billable:
+                raise InputError("An 'incorrect' verdict needs the complete code that should have been recorded.")
+            if right == self.entry(number).episode.code.node:
+                raise InputError(f"{right.code} is the recorded code itself.")
+            verdict = Verdict("incorrect", right.code, verdict.error_key, verdict.comment)
+        before = self._set_verdict(number, astuple(verdict), "verdict")
+        self._undoable.append((number, before))
+
+    def undo(self) -> int | None:
+        """Take back the last verdict given since the audit was opened. Returns its episode."""
+        if not self._undoable:
+            return None
+        number, before = self._undoable[-1]
+        self._set_verdict(number, before, "verdict undone")
+        return self._undoable.pop()[0]
+
+    def _set_verdict(self, number: int, fields: tuple | None, action: str) -> tuple | None:
+        store = self.store
+        with store.writing():
+            before = self.entry(number).verdict
+            store.query("DELETE FROM verdicts WHERE episode = ?", number)
+            if fields:
+                store.insert("verdicts", [(number, *fields, False)])
+                finding = self.entry(number).finding
+                was_flagged = finding is not None and finding.status(self.sensitivity) == "flagged"
+                store.insert("verdicts", [(number, *fields, was_flagged)])
+            else:  # the verdict had unveiled the flag
+                store.query("UPDATE sample SET was_seen = 1 WHERE episode = ?", number)
+            store.insert("seen", [(number,)])
+            store.log(action, fields and asdict(Verdict(*fields)), before and asdict(before), number)
+        return astuple(before) if before else None
+
+
+def _episode_row(episode: Episode, is_added: bool) -> tuple:
+    node, book = episode.code.node, codebook()
+    chapter = book.at_level(node, "chapter") if node else None
+    return (
+        *(episode.number, episode.id, str(episode.raw_code)),
+        *(node.code if node else "", episode.code.remark, episode.code.is_unreadable),
+        " ".join(other.code for other in episode.secondary),
+        *(episode.patient_id, episode.patient.age, episode.patient.sex),
+        *(episode.date, episode.coder, episode.specialty, chapter.code if chapter else "", is_added),
+    )
+
+
+def _finding_row(scored: Scored) -> tuple:
+    finding = scored.finding
+    return (
+        *(scored.episode, finding.reason, finding.suspicion, finding.flags, ";".join(finding.edits), finding.level),
+        *(finding.suggested and finding.suggested.code, finding.suggested_p, finding.recorded_p),
+        *(finding.second_opinion, scored.has_heading),
+    )
+
+
+def _entry(row: tuple) -> Entry:
+    book = codebook()
+    number, key, raw, code, remark, is_unreadable, secondary, patient_id, age, sex, date, coder, specialty = row[:13]
+    scored, reason, suspicion, flags, edits, level, suggested, suggested_p, recorded_p, second_opinion = row[15:25]
+    reading = CodeReading(book[code] if code else None, remark, bool(is_unreadable))
+    others = tuple(book[other] for other in secondary.split())
+    episode = Episode(number, key, raw, reading, others, patient_id, Patient(age, sex), date, coder, specialty)
+    verdict, was_seen = Verdict(*row[27:31]) if row[26] else None, row[32]
+    finding = None
+    if scored and (verdict or was_seen is None):
+        rules, node = tuple(filter(None, edits.split(";"))), book[suggested] if suggested else None
+        finding = Finding(reason, suspicion, flags, rules, level, node, suggested_p, recorded_p, second_opinion)
+    return Entry(episode, finding, verdict, was_seen is not None, bool(was_seen), bool(row[14]))

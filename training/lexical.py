@@ -1,0 +1,142 @@
+"""A sparse linear model over stems and phrases. A label's weights are its own plus its category's.
+
+A term has a weight only for the nodes whose text it has appeared in. That keeps 13,000 labels over 100,000 terms to a few
+megabytes, lets a single title give an unseen code a meaning, and needs no torch to train.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from onnx import TensorProto
+from scipy import sparse
+
+from engine.model import phrases
+from engine.model.file import Part
+from engine.notes.terms import terms
+from training.corpus import Example
+from training.graphs import Graph
+from training.labels import label_space, tree_loss
+
+# By `engine.notes.terms.Context`: plain, opening, negated, family, past.
+CONTEXT_WEIGHTS = (1.0, 1.5, 0.2, 0.4, 0.6)
+_BATCH = 64
+
+
+def fit_featuriser(examples: Sequence[Example], at_least: int, public_texts: Iterable[str] = ()) -> bytes:
+    """Keep the terms seen for `at_least` patients, and those of `public_texts`, which can name nobody."""
+    by_patient: dict[str, set[str]] = defaultdict(set)
+    for example in examples:
+        by_patient[example.patient or example.text].update(term for term, *_ in terms(example.text))
+    seen = Counter(term for found in by_patient.values() for term in found)
+    counts = Counter({term: count for term, count in seen.items() if count >= at_least})
+    public = [{term for term, *_ in terms(text)} for text in public_texts]
+    counts.update(term for found in public for term in found)
+    vocabulary = sorted(counts)
+    idf = np.log((len(by_patient) + len(public)) / (1 + np.array([counts[term] for term in vocabulary]))).clip(0) + 0.1
+    return phrases.pack(vocabulary, idf, CONTEXT_WEIGHTS)
+
+
+def term_matrix(featuriser: phrases.Phrases, texts: Iterable[str]) -> sparse.csr_array:
+    """[texts, terms]"""
+    ids, weights = [], []
+    for features in map(featuriser, texts):
+        ids.append(features.ids[0].astype(np.int32))
+        weights.append(features.weights[0])
+    starts = np.cumsum([0, *map(len, ids)])
+    matrix = sparse.csr_array((np.concatenate(weights), np.concatenate(ids), starts), (len(ids), len(featuriser)))
+    matrix.sum_duplicates()
+    return matrix
+
+
+class Lexical:
+    """`weights` is [terms, columns]: a column for each label, and then one for each category."""
+
+    def __init__(self, weights: sparse.csr_array) -> None:
+        space = label_space()
+        self.weights = weights
+        self._majors = space.groups("major")
+        self._major_starts = np.flatnonzero(np.diff(self._majors, prepend=-1))
+
+    @classmethod
+    def from_profiles(cls, matrix: sparse.csr_array, codes: Sequence[str], most_nodes: int) -> "Lexical":
+        """Each node's weights are the direction of its texts' sum; a term keeps its `most_nodes` largest."""
+        space = label_space()
+        majors, targets = space.groups("major"), space.targets(codes)[:, -1]
+        complete = np.flatnonzero(targets[:, 1] - targets[:, 0] == 1)
+        rows = np.concatenate([complete, np.arange(len(codes))])
+        columns = np.concatenate([targets[complete, 0], space.size + majors[targets[:, 0]]])
+        owners = sparse.csr_array(
+            (np.ones(len(rows), np.float32), (rows, columns)), (len(codes), space.size + majors[-1] + 1)
+        )
+        sums = (matrix.T @ owners).tocsr()
+        sums.data = np.sqrt(sums.data)  # a term in many of a code's texts must not drown the rest
+        sums.data /= np.sqrt(np.bincount(sums.indices, sums.data**2))[sums.indices].astype(np.float32)
+        return cls(largest_in_rows(sums, most_nodes))
+
+    def scores(self, matrix: sparse.csr_array) -> np.ndarray:
+        """[texts, labels]"""
+        return self._compose((matrix @ self.weights).toarray())
+
+    def fit(
+        self,
+        matrix: sparse.csr_array,
+        targets: np.ndarray,
+        offsets: Callable[[np.ndarray], np.ndarray],
+        epochs: int,
+        rate: float,
+        dropout: float,
+        rng: np.random.Generator,
+    ) -> None:
+        """Adagrad on the weights that exist. `offsets` gives, for some rows, the logits that this model adds to."""
+        weights, width = self.weights, self.weights.shape[1]
+        squares = np.full(weights.nnz, 1e-3, np.float32)
+        for _ in range(epochs):
+            for rows in np.array_split(rng.permutation(len(targets)), -(-len(targets) // _BATCH)):
+                batch = matrix[rows].tocoo()
+                kept = rng.random(batch.nnz) >= dropout
+                starts, lengths = weights.indptr[batch.col[kept]], np.diff(weights.indptr)[batch.col[kept]]
+                entries = np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+                values = np.repeat(batch.data[kept] / np.float32(1 - dropout), lengths)
+                cells = np.repeat(batch.row[kept] * width, lengths) + weights.indices[entries]
+                columns = np.zeros(len(rows) * width, np.float32)
+                np.add.at(columns, cells, values * weights.data[entries])
+                logits = self._compose(columns.reshape(-1, width))
+                logits += offsets(rows)
+                pull = tree_loss(logits, targets[rows])[1]
+                gradient = values * np.hstack([pull, np.add.reduceat(pull, self._major_starts, axis=1)]).ravel()[cells]
+                np.add.at(squares, entries, gradient**2)
+                np.add.at(weights.data, entries, np.float32(-rate) * gradient / np.sqrt(squares[entries]))
+
+    def part(self, featuriser_data: bytes, weight: float = 1.0) -> Part:
+        """The same sum as `scores`, in ONNX, which has no sparse product: gather each term's row and scatter it."""
+        graph, weights, size = Graph(), self.weights, len(self._majors)
+        width = weights.shape[1]
+        ids = graph.flat("ids")
+        edges = graph.Cast(weights.indptr.astype(np.int32), to=TensorProto.INT64)
+        starts = graph.Gather(edges, ids)
+        lengths = graph.Sub(graph.Gather(edges, graph.Add(ids, 1)), starts)
+        steps = graph.Range(0, graph.ReduceMax(lengths, keepdims=0), 1)
+        pairs = graph.NonZero(graph.Less(steps, graph.Unsqueeze(lengths, [1])))
+        tokens, step = graph.Gather(pairs, 0), graph.Gather(pairs, 1)
+        entries = graph.Add(graph.GatherElements(starts, tokens), step)
+        values = graph.Cast(graph.GatherElements(weights.data.astype(np.float16), entries), to=TensorProto.FLOAT)
+        values = graph.Mul(values, graph.GatherElements(graph.flat("weights"), tokens))
+        cells = graph.Cast(graph.GatherElements(weights.indices.astype(np.int16), entries), to=TensorProto.INT64)
+        cells = graph.Add(cells, graph.GatherElements(graph.Mul(graph.flat("rows"), width), tokens))
+        zeros = graph.ConstantOfShape(graph.Mul(graph.row_count(), width))
+        columns = graph.Reshape(graph.ScatterElements(zeros, cells, values, reduction="add"), [-1, width])
+        scores = graph.Add(graph.Slice(columns, [0], [size], [1]), graph.Gather(columns, size + self._majors, axis=1))
+        return Part(graph.finish(scores), phrases.KIND, featuriser_data, weight)
+
+    def _compose(self, columns: np.ndarray) -> np.ndarray:
+        size = len(self._majors)
+        return columns[:, :size] + np.repeat(columns[:, size:], np.bincount(self._majors), axis=1)
+
+
+def largest_in_rows(matrix: sparse.csr_array, most: int) -> sparse.csr_array:
+    for row in np.flatnonzero(np.diff(matrix.indptr) > most):
+        values = matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]]
+        values[np.argpartition(np.abs(values), -most)[:-most]] = 0
+    matrix.eliminate_zeros()
+    return matrix

@@ -1,0 +1,31 @@
+"""What can be said of a label before the note is read."""
+
+import numpy as np
+
+from training import knowledge
+from training.labels import label_space
+
+KINDS = ("notes", "category_notes", "tier", "no_tier", "category_size", "unspecified", "symptom", "no_code")
+
+
+def prior_features(counts: np.ndarray) -> np.ndarray:
+    """[KINDS, labels], from each label's count of training notes."""
+    space = label_space()
+    majors, tiers = space.groups("major"), knowledge.tiers()[: space.size - 1]
+    features = np.zeros((len(KINDS), space.size))
+    features[:-1, :-1] = [
+        np.log(counts + 0.2)[:-1],
+        np.log(np.bincount(majors, counts) + 0.5)[majors[:-1]],
+        tiers,
+        tiers == 0,
+        np.log(np.bincount(majors))[majors[:-1]],
+        [leaf.is_unspecified for leaf in space.leaves],
+        [leaf.is_symptom for leaf in space.leaves],
+    ]
+    features[-1, -1] = 1
+    return features
+
+
+def written_usage() -> np.ndarray:
+    """How often each label is recorded, by its tier alone: each step up is about four times as common."""
+    return np.append(4.0 ** knowledge.tiers()[: label_space().size - 1], 0)
