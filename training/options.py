@@ -17,6 +17,8 @@ class Options:
     epochs: int | None = None  # None leaves it to the recipe
     min_patients: int = 10  # a word seen for fewer may be somebody's name, and is left out of the model
     work_folder: Path | None = None  # where an interrupted run finds its progress; never set for patient notes
+    word_vectors: Path | None = None
+    code_vectors: Path | None = None
 
 
 def local_card(options: Options, recipe: str, episodes: int, **details: Any) -> Card:

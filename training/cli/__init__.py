@@ -1,0 +1,1 @@
+"""The `hopi-train` command."""

@@ -1,0 +1,24 @@
+"""The `hopi-train` command. Each job imports what it needs when it runs, so the torch-free ones work without torch."""
+
+import multiprocessing
+from collections.abc import Sequence
+
+from engine.cli.shell import Parser, run, say
+from training.cli import fit
+
+_TRAIN_EXTRA = ("torch", "transformers", "matplotlib")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    multiprocessing.freeze_support()
+    parser = Parser(prog="hopi-train", description="Build and measure HoPI Coder's models.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (fit,):
+        module.add_to(commands)
+    try:
+        return run(parser, arguments)
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
+            raise
+        say(f'hopi-train: this needs {error.name}: pip install ".[train]". The recipe `adapt` works without it.')
+        return 2
