@@ -13,7 +13,7 @@ import numpy as np
 from engine.codebook.rules import Patient, possible_leaves
 from engine.codebook.tree import codebook
 from engine.errors import InputError
-from engine.model import phrases, wordpieces
+from engine.model import phrases, treebank, wordpieces
 from engine.model.features import Features, Featuriser
 from engine.model.file import ModelFile, read_model
 from engine.model.labels import LabelMap
@@ -25,6 +25,8 @@ from engine.paths import default_model
 FEATURISERS: dict[str, Callable[[bytes], Featuriser]] = {
     wordpieces.KIND: wordpieces.WordPieces,
     phrases.KIND: phrases.Phrases,
+    treebank.SEQUENCE: treebank.TokenSequence,
+    treebank.TFIDF: treebank.TfIdf,
 }
 
 Item = TypeVar("Item")
