@@ -1,6 +1,6 @@
 """One note beside its codes. Keeps prediction, evidence and finding in step with what is typed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
@@ -33,11 +33,13 @@ class Filed:
     finding: Finding | None
     is_blind: bool  # sampled and not yet reviewed: nothing of the model's opinion may show
     sensitivity: Sensitivity
-    remark: str = ""
+    remark: str  # stands in for a finding
+    details: str
 
 
 class Desk(QSplitter):
     predicted = Signal()
+    note_changed = Signal()  # another note or episode is shown
 
     def __init__(self, jobs: Jobs, settings: Settings) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=12)
@@ -52,7 +54,7 @@ class Desk(QSplitter):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
 
         self.editor, self.recorded, self.codes = NoteEditor(), RecordedCode(), CodePanel(jobs)
-        self.span_remark, self.legend = OneLine(), OneLine()
+        self.span_remark, self.legend, self.details = OneLine(), OneLine(), OneLine(kind="")
         tip = "Select part of the note and score only that. With nothing selected, find the history again. (Ctrl+Enter)"
         heading = row(
             Label("Note", "heading"),
@@ -60,7 +62,8 @@ class Desk(QSplitter):
             button("Score selection", self.score_selection, tip),
             grow=self.span_remark,
         )
-        self.note_column = column(heading, self.editor, self.legend, self.recorded, grow=self.editor)
+        self.note_column = column(heading, self.details, self.editor, self.legend, self.recorded, grow=self.editor)
+        self.details.hide()
         self.addWidget(panel(self.note_column))
         self.addWidget(self.codes)
         self.setSizes([1000, 1000])
@@ -95,6 +98,12 @@ class Desk(QSplitter):
 
     def show_episode(self, filed: Filed) -> None:
         self._show(filed.text, filed.code, filed.patient, filed)
+
+    def update_finding(self, finding: Finding | None) -> None:
+        """The episode that is shown has been scored meanwhile."""
+        if self.filed:
+            self.filed = replace(self.filed, finding=finding)
+            self.show_results()
 
     def score_selection(self) -> None:
         self.editor.choose_selection()
@@ -143,10 +152,13 @@ class Desk(QSplitter):
         can_undo = filed is None and self.filed is None  # undo must not carry an episode's text out of its audit
         self.filed, self.prediction, self._evidence, self._is_new_note = filed, None, None, True
         self.editor.replace_note(text, can_undo)
-        self.editor.setReadOnly(filed is not None)
+        self.editor.set_read_only(filed is not None)
+        self.details.say(filed.details if filed else "")
+        self.details.setVisible(filed is not None)
         self.recorded.fill(code, patient, filed is None)
         self.show_results()
         self.predict()
+        self.note_changed.emit()
 
     def _text_changed(self) -> None:
         self._evidence = None  # its positions are the old text's

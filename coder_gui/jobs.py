@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from engine.errors import InputError
+from engine.errors import InputError, in_words
 
 Result = TypeVar("Result")
 
@@ -45,10 +45,8 @@ class Jobs(QObject):
                 return
             try:
                 outcome: tuple[Callable, Any] = done, work()
-            except InputError as error:
-                outcome = refuse or self.refused.emit, str(error)
-            except OSError as error:
-                outcome = refuse or self.refused.emit, f"{error.filename or 'A file'}: {error.strerror or error}."
+            except (InputError, OSError) as error:
+                outcome = refuse or self.refused.emit, in_words(error)
             except Exception as error:
                 outcome = lambda error: sys.excepthook(type(error), error, error.__traceback__), error
             self._finished.emit(name, ticket, *outcome)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, Signal
+from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
@@ -20,7 +20,7 @@ class NoteEditor(QPlainTextEdit):
     def __init__(self) -> None:
         super().__init__(tabChangesFocus=True)
         self.setAccessibleName("Note")
-        self.setPlaceholderText("Paste or type a history of present illness, or drop a whole report here.")
+        self.set_read_only(False)
         self.document().setDocumentMargin(10)
         font = self.font()
         font.setPointSizeF(font.pointSizeF() + 1.5)
@@ -38,6 +38,13 @@ class NoteEditor(QPlainTextEdit):
             for position in (self._chosen.selectionStart(), self._chosen.selectionEnd())
         )
         return start, end
+
+    def set_read_only(self, is_read_only: bool) -> None:
+        """An episode's note cannot be changed, but a part of it can still be selected by keyboard."""
+        self.setReadOnly(is_read_only)
+        self.setTextInteractionFlags(self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
+        invitation = "Paste or type a history of present illness, or drop a whole report here."
+        self.setPlaceholderText("This episode has no note." if is_read_only else invitation)
 
     def choose_selection(self) -> None:
         """Score what is selected; with nothing selected, go back to finding the history."""

@@ -98,10 +98,11 @@ def add_switch(menu: QMenu, text: str, keys: str, is_on: bool, on_change: Callab
     return action
 
 
-def add_choices(menu: QMenu, choices: Mapping[Key, str], chosen: str, on_choose: Callable[[Key], object]) -> None:
+def add_choices(menu: QMenu, choices: Mapping[Key, str], chosen: str, on_choose: Callable[[Key], object]) -> dict[Key, QAction]:
     group = QActionGroup(menu)
     for key, text in choices.items():
         group.addAction(add_switch(menu, text, "", key == chosen, lambda _, key=key: on_choose(key)))  # type: ignore[misc]
+    return dict(zip(choices, group.actions(), strict=True))
 
 
 def tell(

@@ -3,17 +3,24 @@
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from PySide6.QtCore import QByteArray, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QSplitter
 
 from coder_gui.about import ABOUT, describe_model, list_keys
+from coder_gui.audit.auditing import Auditing
+from engine.audit.scoring import identity
+from engine.audit.store import SUFFIX as AUDIT_SUFFIX
+from engine.notes.tables import is_table
 from coder_gui.desk import Desk
+from coder_gui.learn_dialog import LearnDialog
+from coder_gui.models_dialog import MODEL_FILTER, ModelsDialog
 from coder_gui.jobs import Jobs
 from coder_gui.theme import THEMES, apply_theme
 from coder_gui.widgets import Label, OneLine, add_action, add_choices, add_switch, button, column, panel, row, tell
-from engine.audit.finding import SENSITIVITIES, Checker
+from engine.audit.finding import Checker
 from engine.codebook.icd10 import equivalents
 from engine.codebook.search import word_index
 from engine.codebook.tree import codebook
@@ -22,12 +29,16 @@ from engine.notes.documents import SUFFIXES
 from engine.paths import SAMPLES
 from engine.settings import Settings
 
-MODEL_FILTER = "HoPI Coder models (*.hopi)"
+
+
+class Loaded(NamedTuple):
+    path: Path | None
+    model: Model
+    checker: Checker
+    identity: dict[str, str]
 
 
 class Window(QMainWindow):
-    settings_changed = Signal()
-
     def __init__(self, settings: Settings) -> None:
         super().__init__(windowTitle="HoPI Coder", acceptDrops=True)
         self.settings = settings
@@ -43,6 +54,9 @@ class Window(QMainWindow):
         self.model_line.setContentsMargins(8, 0, 0, 0)
         self.statusBar().addWidget(self.model_line, 1)
         self.statusBar().addPermanentWidget(Label(f"{codebook().edition} · offline", "quiet"))
+        self.model_identity: dict[str, str] = {}
+        self.model_path: Path | None = None
+        self.auditing = Auditing(self)
         self._add_menus()
         self.jobs.refused.connect(self.refuse)
         if not self.restoreGeometry(QByteArray.fromHex(settings.geometry.encode())):
@@ -55,20 +69,27 @@ class Window(QMainWindow):
         self.dismiss()
         if path.suffix.lower() == ".hopi":
             self.open_model(path)
+        elif path.suffix.lower() == AUDIT_SUFFIX:
+            self.auditing.ask_to_open(path)
+        elif is_table(path):
+            self.auditing.new(path)
         else:
             self.desk.open_document(path)
 
     def open_model(self, path: Path | None) -> None:
         """None is the default model. The one in use stays until the new one has loaded."""
 
-        def use(loaded: tuple[Model, Checker]) -> None:
+        def use(loaded: Loaded) -> None:
             self.settings.model = str(path.resolve()) if path else ""
             self._use_model(loaded)
 
         self.jobs.start("model", partial(_load, path), use)
 
     def refuse(self, message: str) -> None:
-        self.problem.say(message)
+        self.notify(message, "warning")
+
+    def notify(self, message: str, kind: str = "plain") -> None:
+        self.problem.say(message, kind)
         self._problem_bar.show()
 
     def dismiss(self) -> None:
@@ -94,6 +115,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.desk.model = None  # so that a pause still running starts no job
         self.jobs.close()
+        self.auditing.close()
         self.settings.geometry = bytes(self.saveGeometry().toHex().data()).decode()
         self.settings.is_first_start = False
         with suppress(OSError):  # a read-only profile is no reason to stay open
@@ -109,17 +131,16 @@ class Window(QMainWindow):
         remembered = Path(self.settings.model) if self.settings.model else None
         self.jobs.start("model", partial(_load, remembered), self._use_model, fall_back)
 
-    def _use_model(self, loaded: tuple[Model, Checker]) -> None:
-        card = loaded[0].file.card
+    def _use_model(self, loaded: Loaded) -> None:
+        card, self.model_path, self.model_identity = loaded.model.file.card, loaded.path, loaded.identity
         marking = " · PATIENT DATA" if card.patient_data else ""
         self.model_line.say(f"{card.name} ({card.recipe}){marking} · trained on {card.trained_on}")
-        self.desk.use_model(*loaded)
+        self.desk.use_model(loaded.model, loaded.checker)
         self.jobs.start("tables", word_index)
 
     def _apply_settings(self) -> None:
         self.desk.codes.set_order(self.settings.sort_by_code, self.settings.hide_unlikely)
         self.desk.show_results()
-        self.settings_changed.emit()
 
     def _ask_for_file(self, title: str, kinds: str) -> None:
         if name := QFileDialog.getOpenFileName(self, title, "", f"{kinds};;All files (*)")[0]:
@@ -140,14 +161,12 @@ class Window(QMainWindow):
         file.addSeparator()
         add_action(file, "&Quit", "Ctrl+Q", self.close)
 
-        self.audit_menu = bar.addMenu("&Audit")
-        add_choices(
-            self.audit_menu.addMenu("F&lags"), SENSITIVITIES, desk.sensitivity, partial(self.change, "sensitivity")
-        )
+        self.auditing.fill(bar.addMenu("&Audit"))
 
-        self.model_menu = model = bar.addMenu("&Model")
+        model = bar.addMenu("&Model")
         add_action(model, "&Open a model…", "Ctrl+Shift+M", partial(self._ask_for_file, "Open a model", MODEL_FILTER))
-        add_action(model, "Use the &default model", "", partial(self.open_model, None))
+        add_action(model, "&Models…", "Ctrl+M", lambda: ModelsDialog(self).open())
+        add_action(model, "&Learn from coded episodes…", "Ctrl+Shift+L", lambda: LearnDialog(self).open())
         add_action(
             model, "&About this model", "Ctrl+I", lambda: desk.model and tell(self, "Model", describe_model(desk.model))
         )
@@ -183,7 +202,7 @@ class Window(QMainWindow):
         super().keyPressEvent(event)
 
 
-def _load(path: Path | None) -> tuple[Model, Checker]:
+def _load(path: Path | None) -> Loaded:
     model = Model.load(path)
     equivalents(codebook().leaves[0])  # read now, off the main thread, what the first selection will need
-    return model, Checker(model)
+    return Loaded(path, model, Checker(model), identity(model, path))

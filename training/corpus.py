@@ -4,6 +4,10 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from engine.errors import InputError
+
+FEWEST_EXAMPLES = 50
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -23,3 +27,10 @@ def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list
     sides = [is_held(example) for example in examples]
     kept = [example for example, side in zip(examples, sides, strict=True) if not side]
     return kept, [example for example, side in zip(examples, sides, strict=True) if side]
+
+
+def check_enough(examples: Sequence[Example]) -> None:
+    if len(examples) < FEWEST_EXAMPLES:
+        raise InputError(f"{len(examples)} usable episodes are too few to learn from: at least {FEWEST_EXAMPLES} are needed.")
+    if len({example.code for example in examples}) == 1:
+        raise InputError(f"Every episode has the code {examples[0].code}, so there is nothing to tell apart.")

@@ -23,6 +23,7 @@ class LabelSpace:
         self.leaves = [leaf for leaf in book.leaves if not leaf.is_external_cause]
         self.labels = (*(leaf.code for leaf in self.leaves), NO_CODE)
         self.size = len(self.labels)
+        self.majors = self.groups("major")
 
     def targets(self, codes: Sequence[str]) -> np.ndarray:
         """[codes, levels, 2]: the range of labels that counts as right at each level."""
@@ -64,18 +65,24 @@ def label_space() -> LabelSpace:
     return LabelSpace()
 
 
-def tree_loss(logits: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's cross-entropy, averaged over the levels, and its gradient. `logits` is overwritten."""
+def tree_loss(logits: np.ndarray, targets: np.ndarray, floors: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's cross-entropy, averaged over the levels, and its gradient. `logits` is overwritten.
+
+    `floors` [rows, levels] is the chance of the target having been recorded by mistake. A target that the model finds
+    less probable than that then stops pulling on it.
+    """
     logits -= logits.max(axis=1, keepdims=True)
     p = np.exp(np.maximum(logits, -60, out=logits), out=logits)
     p /= p.sum(axis=1, keepdims=True)
     losses = np.zeros(len(p))
     for row, ranges in enumerate(targets.tolist()):
-        line, pulls = p[row], []
-        for (first, stop), weight in zip(ranges, LEVEL_WEIGHTS, strict=True):
-            mass = line[first:stop].sum()
-            losses[row] -= weight * np.log(mass)
-            pulls.append(line[first:stop] * (weight / mass))
+        line = p[row]
+        masses = np.array([line[first:stop].sum() for first, stop in ranges])
+        chances = masses if floors is None else masses + floors[row]
+        losses[row] = -LEVEL_WEIGHTS @ np.log(chances)
+        shares = (LEVEL_WEIGHTS / chances).astype(p.dtype)
+        pulls = [line[first:stop] * share for (first, stop), share in zip(ranges, shares, strict=True)]
+        line *= shares @ masses
         for (first, stop), pull in zip(ranges, pulls, strict=True):
             line[first:stop] -= pull
     return losses, p

@@ -16,11 +16,13 @@ from engine.model.file import Part
 from engine.notes.terms import terms
 from training.corpus import Example
 from training.graphs import Graph
-from training.labels import label_space, tree_loss
+from training.labels import label_space
 
 # By `engine.notes.terms.Context`: plain, opening, negated, family, past.
 CONTEXT_WEIGHTS = (1.0, 1.5, 0.2, 0.4, 0.6)
-_BATCH = 64
+_DROPOUT = 0.3
+
+Update = Callable[[np.ndarray], None]
 
 
 def fit_featuriser(examples: Sequence[Example], at_least: int, public_texts: Iterable[str] = ()) -> bytes:
@@ -53,64 +55,35 @@ class Lexical:
     """`weights` is [terms, columns]: a column for each label, and then one for each category."""
 
     def __init__(self, weights: sparse.csr_array) -> None:
-        space = label_space()
         self.weights = weights
-        self._majors = space.groups("major")
-        self._major_starts = np.flatnonzero(np.diff(self._majors, prepend=-1))
-
-    @classmethod
-    def from_profiles(cls, matrix: sparse.csr_array, codes: Sequence[str], most_nodes: int) -> "Lexical":
-        """Each node's weights are the direction of its texts' sum; a term keeps its `most_nodes` largest."""
-        space = label_space()
-        majors, targets = space.groups("major"), space.targets(codes)[:, -1]
-        complete = np.flatnonzero(targets[:, 1] - targets[:, 0] == 1)
-        rows = np.concatenate([complete, np.arange(len(codes))])
-        columns = np.concatenate([targets[complete, 0], space.size + majors[targets[:, 0]]])
-        owners = sparse.csr_array(
-            (np.ones(len(rows), np.float32), (rows, columns)), (len(codes), space.size + majors[-1] + 1)
-        )
-        sums = (matrix.T @ owners).tocsr()
-        sums.data = np.sqrt(sums.data)  # a term in many of a code's texts must not drown the rest
-        sums.data /= np.sqrt(np.bincount(sums.indices, sums.data**2))[sums.indices].astype(np.float32)
-        return cls(largest_in_rows(sums, most_nodes))
+        self._squares = np.full(weights.nnz, 0.01, np.float32)
 
     def scores(self, matrix: sparse.csr_array) -> np.ndarray:
         """[texts, labels]"""
-        return self._compose((matrix @ self.weights).toarray())
+        return to_labels((matrix @ self.weights).toarray())
 
-    def fit(
-        self,
-        matrix: sparse.csr_array,
-        targets: np.ndarray,
-        offsets: Callable[[np.ndarray], np.ndarray],
-        epochs: int,
-        rate: float,
-        dropout: float,
-        rng: np.random.Generator,
-    ) -> None:
-        """Adagrad on the weights that exist. `offsets` gives, for some rows, the logits that this model adds to."""
-        weights, width = self.weights, self.weights.shape[1]
-        squares = np.full(weights.nnz, 1e-3, np.float32)
-        for _ in range(epochs):
-            for rows in np.array_split(rng.permutation(len(targets)), -(-len(targets) // _BATCH)):
-                batch = matrix[rows].tocoo()
-                kept = rng.random(batch.nnz) >= dropout
-                starts, lengths = weights.indptr[batch.col[kept]], np.diff(weights.indptr)[batch.col[kept]]
-                entries = np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
-                values = np.repeat(batch.data[kept] / np.float32(1 - dropout), lengths)
-                cells = np.repeat(batch.row[kept] * width, lengths) + weights.indices[entries]
-                columns = np.zeros(len(rows) * width, np.float32)
-                np.add.at(columns, cells, values * weights.data[entries])
-                logits = self._compose(columns.reshape(-1, width))
-                logits += offsets(rows)
-                pull = tree_loss(logits, targets[rows])[1]
-                gradient = values * np.hstack([pull, np.add.reduceat(pull, self._major_starts, axis=1)]).ravel()[cells]
-                np.add.at(squares, entries, gradient**2)
-                np.add.at(weights.data, entries, np.float32(-rate) * gradient / np.sqrt(squares[entries]))
+    def step(self, matrix: sparse.csr_array, rate: float, rng: np.random.Generator) -> tuple[np.ndarray, Update]:
+        """A batch's scores with some terms dropped, and a function that takes their gradient and does Adagrad's step."""
+        weights, width, batch = self.weights, self.weights.shape[1], matrix.tocoo()
+        kept = rng.random(batch.nnz) >= _DROPOUT
+        starts = weights.indptr[batch.col[kept]]
+        lengths = weights.indptr[batch.col[kept] + 1] - starts
+        entries = np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+        values = np.repeat(batch.data[kept] / np.float32(1 - _DROPOUT), lengths)
+        cells = np.repeat(batch.row[kept] * width, lengths) + weights.indices[entries]
+        columns = np.zeros(matrix.shape[0] * width, np.float32)
+        np.add.at(columns, cells, values * weights.data[entries])
+
+        def update(pull: np.ndarray) -> None:
+            gradient = values * to_columns(pull).ravel()[cells]
+            np.add.at(self._squares, entries, gradient**2)
+            np.add.at(weights.data, entries, np.float32(-rate) * gradient / np.sqrt(self._squares[entries]))
+
+        return to_labels(columns.reshape(-1, width)), update
 
     def part(self, featuriser_data: bytes, weight: float = 1.0) -> Part:
         """The same sum as `scores`, in ONNX, which has no sparse product: gather each term's row and scatter it."""
-        graph, weights, size = Graph(), self.weights, len(self._majors)
+        graph, weights, size = Graph(), self.weights, label_space().size
         width = weights.shape[1]
         ids = graph.flat("ids")
         edges = graph.Cast(weights.indptr.astype(np.int32), to=TensorProto.INT64)
@@ -126,12 +99,38 @@ class Lexical:
         cells = graph.Add(cells, graph.GatherElements(graph.Mul(graph.flat("rows"), width), tokens))
         zeros = graph.ConstantOfShape(graph.Mul(graph.row_count(), width))
         columns = graph.Reshape(graph.ScatterElements(zeros, cells, values, reduction="add"), [-1, width])
-        scores = graph.Add(graph.Slice(columns, [0], [size], [1]), graph.Gather(columns, size + self._majors, axis=1))
+        scores = graph.Add(graph.Slice(columns, [0], [size], [1]), graph.Gather(columns, size + label_space().majors, axis=1))
         return Part(graph.finish(scores), phrases.KIND, featuriser_data, weight)
 
-    def _compose(self, columns: np.ndarray) -> np.ndarray:
-        size = len(self._majors)
-        return columns[:, :size] + np.repeat(columns[:, size:], np.bincount(self._majors), axis=1)
+
+def to_labels(columns: np.ndarray) -> np.ndarray:
+    """Each label's own column plus its category's."""
+    majors = label_space().majors
+    return columns[:, : len(majors)] + np.repeat(columns[:, len(majors) :], np.bincount(majors), axis=1)
+
+
+def to_columns(pull: np.ndarray) -> np.ndarray:
+    """The gradient of `to_labels`."""
+    return np.hstack([pull, np.add.reduceat(pull, np.flatnonzero(np.diff(label_space().majors, prepend=-1)), axis=1)])
+
+
+def owners(codes: Sequence[str]) -> sparse.csr_array:
+    """[codes, columns]: each code's category, and its own label if it is complete."""
+    space = label_space()
+    first, stop = space.targets(codes)[:, -1].T
+    complete = np.flatnonzero(stop - first == 1)
+    rows = np.concatenate([complete, np.arange(len(codes))])
+    columns = np.concatenate([first[complete], space.size + space.majors[first]])
+    shape = (len(codes), space.size + space.majors[-1] + 1)
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
+
+
+def profiles(matrix: sparse.csr_array, codes: Sequence[str]) -> sparse.csr_array:
+    """[terms, columns]: the direction of each node's texts."""
+    sums = (matrix.T @ owners(codes)).tocsr()
+    sums.data = np.sqrt(sums.data)  # a term in many of a code's texts must not drown the rest
+    sums.data /= np.sqrt(np.bincount(sums.indices, sums.data**2))[sums.indices].astype(np.float32)
+    return sums
 
 
 def largest_in_rows(matrix: sparse.csr_array, most: int) -> sparse.csr_array:

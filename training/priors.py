@@ -5,13 +5,15 @@ import numpy as np
 from training import knowledge
 from training.labels import label_space
 
-KINDS = ("notes", "category_notes", "tier", "no_tier", "category_size", "unspecified", "symptom", "no_code")
+# Each kind's starting weight in a fit.
+KINDS = {"notes": 0.5, **dict.fromkeys(("category_notes", "tier", "no_tier", "category_size", "unspecified", "symptom", "no_code"), 0.0)}
+_WRITTEN_WORTH = 200  # episodes
 
 
 def prior_features(counts: np.ndarray) -> np.ndarray:
     """[KINDS, labels], from each label's count of training notes."""
     space = label_space()
-    majors, tiers = space.groups("major"), knowledge.tiers()[: space.size - 1]
+    majors, tiers = space.majors, knowledge.tiers()[: space.size - 1]
     features = np.zeros((len(KINDS), space.size))
     features[:-1, :-1] = [
         np.log(counts + 0.2)[:-1],
@@ -29,3 +31,9 @@ def prior_features(counts: np.ndarray) -> np.ndarray:
 def written_usage() -> np.ndarray:
     """How often each label is recorded, by its tier alone: each step up is about four times as common."""
     return np.append(4.0 ** knowledge.tiers()[: label_space().size - 1], 0)
+
+
+def local_usage(counts: np.ndarray) -> np.ndarray:
+    """A site's own counts, with the written tiers filling in for the codes that it has not used yet."""
+    written = written_usage()
+    return counts + _WRITTEN_WORTH * written / written.sum()

@@ -1,13 +1,14 @@
 """An audit: its episodes, their findings, and the auditor's verdicts."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, astuple, dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, astuple, dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.audit.finding import Finding, Record, Sensitivity
+from engine.audit.finding import FLAG_BITS, Finding, Record, Sensitivity
 from engine.audit.store import Store
 from engine.audit.verdict import ERROR_KEYS, Verdict
 from engine.codebook.column import CodeReading
@@ -104,6 +105,8 @@ class Audit:
 
     def add_by_hand(self, name: str, text: str, typed: str, record: Record, finding: Finding) -> int:
         """A coder's own flag. Returns the new episode's number."""
+        reason, flags = f"Flagged by hand. {finding.reason}", sum(FLAG_BITS.values())
+        finding = replace(finding, reason=reason, suspicion=1.0, flags=flags)
         with self.store.writing():
             number = len(self) + 1
             episode = Episode(
@@ -204,3 +207,12 @@ def _entry(row: tuple) -> Entry:
         rules, node = tuple(filter(None, edits.split(";"))), book[suggested] if suggested else None
         finding = Finding(reason, suspicion, flags, rules, level, node, suggested_p, recorded_p, second_opinion)
     return Entry(episode, finding, verdict, was_seen is not None, bool(was_seen), bool(row[14]))
+
+
+def write_from(
+    path: Path, passphrase: str, write: Callable[[Audit, Path], object], target: Path, progress: Callable[[str], object]
+) -> None:
+    """For a child process: one report or export of an audit that the window holds."""
+    progress(f"Writing {target.name}")
+    with closing(Audit.open(path, passphrase, to_write=False)) as audit:
+        write(audit, target)

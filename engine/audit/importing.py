@@ -41,6 +41,13 @@ def import_to_file(source: Source, path: Path, passphrase: str, progress: Progre
         lock.release()
 
 
+def import_in_words(audit: Audit) -> str:
+    facts = audit.store.setting("import")
+    counts = f"Imported {facts['episodes']:,} episodes from {facts['rows']:,} rows; {facts['rejected']:,} rejected."
+    first = audit.store.query("SELECT file, input_row, reason FROM rejections LIMIT 3")
+    return " ".join([counts, *(f"{file}{f', row {row}' if row else ''}: {why}" for file, row, why in first), *facts["notices"]])
+
+
 def discard_unfinished(path: Path) -> None:
     for ending in ("", "-journal"):
         Path(f"{_unfinished(path)}{ending}").unlink(missing_ok=True)

@@ -1,6 +1,8 @@
 """Scoring an audit's episodes, a batch at a time, so that it can stop and go on."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from engine.audit.audit import Audit, Scored, record_of
 from engine.audit.finding import Checker, Finding, by_rules
 from engine.audit.importing import sha256
 from engine.model.memory import Memory
-from engine.model.model import Model
+from engine.model.model import Model, on_every_core
 from engine.model.prediction import percent
 from engine.notes.episodes import Episode
 from engine.notes.section import find_hopi
@@ -70,3 +72,13 @@ def batches(audit: Audit, numbers: Sequence[int]) -> Iterator[Batch]:
     for first in range(0, len(numbers), BATCH):
         some = numbers[first : first + BATCH]
         yield list(zip((entry.episode for entry in audit.entries(some)), audit.notes(some), strict=True))
+
+
+def score_file(
+    path: Path, passphrase: str, model: Path | None, numbers: Sequence[int], progress: Callable[[list[Scored]], object]
+) -> None:
+    """For a child process. It only reads: findings go to `progress`, for the audit's one writer to save."""
+    scorer = Scorer(model)
+    with closing(Audit.open(path, passphrase, to_write=False)) as audit:
+        for scored in on_every_core(scorer, batches(audit, numbers), workers=max(1, (os.cpu_count() or 2) - 1)):
+            progress(scored)

@@ -9,14 +9,13 @@ import numpy as np
 
 from engine.audit.audit import Audit, Scored
 from engine.audit.finding import FLAG_BITS
-from engine.audit.verdict import KINDS
+from engine.audit.verdict import KINDS, Kind
 from engine.codebook.tree import LEVELS
 
 # In the order of the worklist. A blind episode has a status of its own, so that no filter or sort betrays its flag.
 STATUSES = ("flagged", "not_flagged", "not_scored", "waiting", "blind")
 FLAGGED, NOT_FLAGGED, NOT_SCORED, WAITING, BLIND = range(len(STATUSES))
 FACETS = ("chapter", "coder", "specialty", "date")
-SORTS = ("suspicion", "number", "level", "verdict", *FACETS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +30,7 @@ class Selection:
     specialty: str | None = None
     since: str | None = None  # an ISO date or the start of one, such as 2014-03
     until: str | None = None
-    sort: str = "suspicion"
+    sort: str = "suspicion"  # or number, level, verdict, or one of FACETS
     is_reversed: bool = False
 
 
@@ -75,6 +74,9 @@ class Worklist:
             self._is_scored[row], self._flags[row] = True, finding.flags
             self._suspicion[row] = np.nan if finding.suspicion is None else finding.suspicion
             self._level[row] = LEVELS.index(finding.level) if finding.level else len(LEVELS)
+
+    def take_verdict(self, number: int, kind: Kind) -> None:
+        self.verdicts[number - 1] = list(KINDS).index(kind)
 
     def unscored(self) -> np.ndarray:
         return np.flatnonzero(~self._is_scored) + 1

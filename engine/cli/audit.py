@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from engine.audit.scoring import Scorer
 
 _AUDIT = ".hopiaudit"
-_ROWS_NAMED = 10
 
 
 def add_to(commands: argparse._SubParsersAction) -> None:
@@ -75,7 +74,7 @@ def check_paths(options: argparse.Namespace) -> None:
 
 def open_episodes(options: argparse.Namespace) -> Audit:
     from engine.audit.audit import Audit
-    from engine.audit.importing import import_to_file, import_to_memory
+    from engine.audit.importing import import_in_words, import_to_file, import_to_memory
     from engine.notes.episodes import Source
 
     source = Source(options.episodes, options.notes, dict(options.column), date_order=options.dates)
@@ -87,12 +86,7 @@ def open_episodes(options: argparse.Namespace) -> Audit:
         opened = Audit.open(options.out, passphrase)
     else:
         opened = import_to_memory(source)
-    facts = opened.store.setting("import")
-    say(f"Imported {facts['episodes']:,} episodes from {facts['rows']:,} rows; rejected {facts['rejected']:,} rows.")
-    for notice in facts["notices"]:
-        say(notice)
-    for file, row, reason in opened.store.query("SELECT file, input_row, reason FROM rejections LIMIT ?", _ROWS_NAMED):
-        say(f"{file}{f', row {row}' if row else ''}: {reason}")
+    say(import_in_words(opened))
     if options.flags:
         opened.change("sensitivity", options.flags)
     return opened

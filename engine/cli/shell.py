@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from engine import VERSION
-from engine.errors import InputError
+from engine.errors import InputError, in_words
 from engine.notes.columns import SYNONYMS
 
 
@@ -31,10 +31,8 @@ def run(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int
     except BrokenPipeError:  # `| head` has seen enough; the last flush must not complain either
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except InputError as error:
-        say(f"{parser.prog}: {error}")
-    except OSError as error:
-        say(f"{parser.prog}: {error.filename or 'A file'}: {error.strerror or error}.")
+    except (InputError, OSError) as error:
+        say(f"{parser.prog}: {in_words(error)}")
     except KeyboardInterrupt:
         return 130
     return 2

@@ -1,5 +1,6 @@
 """The dense half as an ONNX part, with its encoder in 8 bits."""
 
+import copy
 import io
 import logging
 import tempfile
@@ -15,11 +16,10 @@ from engine.model import wordpieces
 from engine.model.file import Part
 from engine.model.runtime import encoder_tools
 from training.graphs import OPSET, Graph
-from training.hybrid.network import SCALE, Reader
+from training.hybrid.network import Reader
 
 
-def dense_part(reader: Reader, label_vectors: np.ndarray, tokenizer_data: bytes) -> Part:
-    encoder = compose.add_prefix_graph(_encoder(reader).graph, "encoder/", rename_inputs=False, rename_outputs=False)
+def dense_part(encoder: onnx.GraphProto, label_vectors: np.ndarray, tokenizer_data: bytes) -> Part:
     graph = Graph()
     graph.nodes += encoder.node
     graph.constants += encoder.initializer
@@ -28,12 +28,13 @@ def dense_part(reader: Reader, label_vectors: np.ndarray, tokenizer_data: bytes)
     states = graph.Reshape("states", [-1, label_vectors.shape[1]])
     shares = graph.sum_by_row(graph.Mul(states, attention))
     embedding = graph.Div(shares, graph.ReduceL2(graph.ReduceSum(shares, [0])))
-    scores = graph.product(embedding, SCALE * label_vectors.T)
+    scores = graph.product(embedding, label_vectors.T)
     return Part(graph.finish(scores, embedding), wordpieces.KIND, tokenizer_data)
 
 
-def _encoder(reader: Reader) -> onnx.ModelProto:
-    reader = reader.cpu().eval()
+def encoder_graph(reader: Reader) -> onnx.GraphProto:
+    """From `ids` and `weights` to each piece's `states` and `attention`."""
+    reader = copy.deepcopy(reader).cpu().eval()
     reader.transformer.set_attn_implementation("eager")  # type: ignore[operator]
     traced = io.BytesIO()
     shape = {0: "windows", 1: "width"}
@@ -58,6 +59,6 @@ def _encoder(reader: Reader) -> onnx.ModelProto:
             encoder_tools().quantize_dynamic(
                 onnx.load_from_string(traced.getvalue()), path, per_channel=True, reduce_range=True
             )
-            return onnx.load(path)
+            return compose.add_prefix_graph(onnx.load(path).graph, "encoder/", rename_inputs=False, rename_outputs=False)
     finally:
         logging.disable(logging.NOTSET)

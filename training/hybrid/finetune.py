@@ -25,10 +25,10 @@ from training.labels import LEVEL_WEIGHTS, label_space
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    epochs: int = 8
-    encoder_rate: float = 1.5e-4
+    epochs: int = 5
+    encoder_rate: float = 2e-4
     label_rate: float = 5e-4
-    batch_pieces: int = 6144
+    batch_pieces: int = 4096
     tellings: int = 2  # of each script, in an epoch
     names: int = 30_000  # drawn for each epoch
     name_weight: float = 0.25
@@ -37,7 +37,7 @@ class Schedule:
 class Tuner:
     def __init__(self, network: Network, tokenizer_data: bytes, device: str) -> None:
         self.network = network.to(device)
-        self.device = torch.device(device)
+        self.device, self.tokenizer_data = torch.device(device), tokenizer_data
         self._tokenizer = Tokenizer.from_buffer(tokenizer_data)
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(WIDTH + 2)
@@ -56,7 +56,7 @@ class Tuner:
             done = saved["epochs"]
         else:
             self.refresh_meanings()
-        with tqdm(total=schedule.epochs, initial=done, desc="Fine-tuning", bar_format=_BAR, smoothing=0) as bar:
+        with tqdm(total=schedule.epochs, initial=done, desc="Fine-tuning", bar_format=_BAR, smoothing=0, mininterval=5) as bar:
             for epoch in range(done, schedule.epochs):
                 torch.manual_seed(seed * 1000 + epoch)
                 rng = random.Random(seed * 1000 + epoch)
@@ -94,10 +94,12 @@ class Tuner:
         sums = steps.index_add_(0, first, vectors).index_add_(0, stop, -vectors).cumsum(0)[:-1]
         return normalize(sums, dim=1, eps=1e-4).float()
 
+    def name_profiles(self) -> Tensor:
+        return self.profiles([Example(name, code) for code, found in knowledge.names().items() for name in found[:8]])
+
     def refresh_meanings(self) -> None:
-        names = [Example(name, code) for code, found in knowledge.names().items() for name in found[:8]]
         scripts = [Example(", ".join(script.cues), script.code) for script in knowledge.scripts()]
-        self.network.labels.meanings = normalize(self.profiles(names) + 0.7 * self.profiles(scripts), dim=1)
+        self.network.labels.meanings = normalize(self.name_profiles() + 0.7 * self.profiles(scripts), dim=1)
 
     def _steps(self, notes: Sequence[Example], schedule: Schedule, rng: random.Random) -> list[tuple]:
         """An epoch's batches. Each kind of text has its own prior taken off, so the network learns likelihoods alone."""

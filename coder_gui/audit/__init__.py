@@ -1,0 +1,1 @@
+"""The window while an audit is open."""

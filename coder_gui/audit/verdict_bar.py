@@ -1,0 +1,89 @@
+"""The verdict on the episode that is shown."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from coder_gui.widgets import OneLine, button, column, panel, row
+from engine.audit.audit import Entry
+from engine.audit.verdict import KINDS, Kind, Verdict, propose_key
+from engine.codebook.tree import codebook
+
+
+class VerdictBar(QWidget):
+    given = Signal(object)
+    left = Signal()  # the auditor is done typing here
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._entry: Entry | None = None
+        self.buttons = {
+            kind: button(f"{key} {name.split()[0]}", partial(self.choose, kind), name)
+            for key, (kind, name) in enumerate(KINDS.items(), 1)
+        }
+        for each in self.buttons.values():
+            each.setCheckable(True)
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.code = QLineEdit(placeholderText="Right code", maximumWidth=self.fontMetrics().horizontalAdvance("0") * 12)
+        self.code_title, self.error_key = OneLine(kind=""), QComboBox()
+        self._correction = panel(row(self.code, self.code_title, self.error_key, button("Save", self._confirm, "Enter"), grow=self.code_title))
+        self.comment = QLineEdit(placeholderText="Comment (C), saved with the verdict")
+        self.state = OneLine()
+        self.setLayout(column(row(*self.buttons.values()), self._correction, self.comment, self.state))
+        self.code.textChanged.connect(self._code_changed)
+        for keys, action in (("Return", self._confirm), ("Enter", self._confirm), ("Escape", self._cancel)):
+            QShortcut(QKeySequence(keys), self, action, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+
+    def show_entry(self, entry: Entry, error_keys: Mapping[str, str]) -> None:
+        self._entry = entry
+        verdict = entry.verdict
+        self._mark(verdict.kind if verdict else None)
+        self.error_key.clear()
+        for key, meaning in {**({verdict.error_key: ""} if verdict and verdict.error_key else {}), **error_keys}.items():
+            self.error_key.addItem(key, key)
+            self.error_key.setItemData(self.error_key.count() - 1, f"{key}: {meaning}", Qt.ItemDataRole.AccessibleTextRole)
+        self.code.setText(verdict.code if verdict else "")
+        if verdict:
+            self.error_key.setCurrentText(verdict.error_key)
+        self.comment.setText(verdict.comment if verdict else "")
+
+    def choose(self, kind: Kind) -> None:
+        """One key is enough, but for "incorrect", which asks for the right code and offers the model's."""
+        if self._entry is None:
+            return
+        if kind != "incorrect":
+            self.given.emit(Verdict(kind, comment=self.comment.text()))
+            return
+        self._mark(kind)
+        finding = self._entry.finding
+        if not self.code.text() and finding and finding.suggested and finding.level:
+            self.code.setText(finding.suggested.code)
+        self.code.setFocus()
+        self.code.selectAll()
+
+    def _mark(self, chosen: Kind | None) -> None:
+        for kind, each in self.buttons.items():
+            each.setChecked(kind == chosen)
+        self._correction.setVisible(chosen == "incorrect")
+
+    def _code_changed(self, typed: str) -> None:
+        node = codebook().find(typed)
+        self.code_title.say(node.title if node else "")
+        if node and self._entry:
+            episode = self._entry.episode
+            self.error_key.setCurrentText(propose_key(episode.code.node, node, episode.secondary))
+
+    def _confirm(self) -> None:
+        if self.buttons["incorrect"].isChecked():
+            self.given.emit(Verdict("incorrect", self.code.text(), self.error_key.currentText(), self.comment.text()))
+        elif self._entry and self._entry.verdict:
+            self.choose(self._entry.verdict.kind)
+        else:
+            self.left.emit()
+
+    def _cancel(self) -> None:
+        self._mark(self._entry.verdict.kind if self._entry and self._entry.verdict else None)
+        self.left.emit()

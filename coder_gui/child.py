@@ -1,0 +1,59 @@
+"""Long Python work in a process of its own, where it cannot hold the window's interpreter and can be stopped at once."""
+
+import multiprocessing
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from engine.background import run_and_report
+
+
+class Child(QObject):
+    progressed = Signal(list)  # all that was reported since the last look
+    finished = Signal(object)
+    refused = Signal(str)
+
+    def __init__(self, parent: QObject, interval_ms: int = 100) -> None:
+        super().__init__(parent)
+        self._process: Any = None
+        self._pipe: Any = None
+        self._timer = QTimer(self, interval=interval_ms)
+        self._timer.timeout.connect(self._look)
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
+    def start(self, work: Callable[..., object], *arguments: object) -> None:
+        """`work` must be importable, and takes a `progress` keyword."""
+        self.stop()
+        context = multiprocessing.get_context("spawn")  # a fork would copy Qt's threads and the audit's lock
+        self._pipe, theirs = context.Pipe(duplex=False)
+        self._process = context.Process(target=run_and_report, args=(theirs, work, arguments), daemon=True)
+        self._process.start()
+        theirs.close()
+        self._timer.start()
+
+    def stop(self) -> None:
+        if self._process is not None:
+            self._timer.stop()
+            self._process.kill()
+            self._process.join()
+            self._pipe.close()
+            self._process = None
+
+    def _look(self) -> None:
+        news, kind, value = [], "progress", None
+        try:
+            while kind == "progress" and len(news) < 50 and self._pipe.poll():
+                kind, value = self._pipe.recv()
+                news += [value] * (kind == "progress")
+        except (EOFError, OSError):
+            kind, value = "refused", "The job ended without an answer. The machine may have run out of memory."
+        if kind != "progress":
+            self.stop()
+        if news:
+            self.progressed.emit(news)
+        if kind != "progress":
+            (self.finished if kind == "done" else self.refused).emit(value)

@@ -1,0 +1,24 @@
+"""The child's side of a job that runs in a process of its own. It imports no Qt, so that it starts quickly."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from engine.errors import InputError, in_words
+from engine.log import log_error
+
+
+def run_and_report(pipe: Any, work: Callable[..., object], arguments: tuple) -> None:
+    """`work` is given a `progress` function. When the window has gone, the next report ends the job."""
+    if hasattr(os, "nice"):
+        os.nice(5)
+    try:
+        outcome = "done", work(*arguments, progress=lambda news: pipe.send(("progress", news)))
+    except (InputError, OSError) as error:
+        outcome = "refused", in_words(error)
+    except Exception as error:
+        log_error(error)
+        outcome = "refused", f"The job stopped on an unexpected error ({type(error).__name__}). The log says where."
+    with suppress(OSError):
+        pipe.send(outcome)
