@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -50,7 +50,8 @@ def export(model: Classifier, dataset: Dataset, card: Card) -> ModelFile:
 
 def check(part: Part, model: Classifier, texts: Sequence[str]) -> None:
     """The graph must score each text as the trained model does: alone, and padded in a batch with the others."""
-    featuriser, session = FEATURISERS[model.featuriser](part.featuriser_data), open_session(part.graph)
+    featuriser = FEATURISERS[model.featuriser](part.featuriser_data)
+    session: Any = open_session(part.graph)
     notes = [features for features in map(featuriser, texts) if features.ids.size]
     expected = model.scores([note.ids[0] for note in notes])
     alone = [session.run(None, note.feed())[0][0] for note in notes]

@@ -45,7 +45,7 @@ def l2_grid(level: Level, is_quick: bool = False) -> np.ndarray:
 
 
 def search(dataset: Dataset, level: Level, grid: Sequence[float] | np.ndarray, workers: int | None = None) -> Linear:
-    """The model with the best weighted recall on the validation fold, which is its accuracy. A tie goes to the larger l2."""
+    """The model with the best weighted recall, which is accuracy, on the validation fold. The larger l2 wins a tie."""
     tree, vocabulary = ontology(), dataset.vocabulary
     seen, targets = np.unique(tree.targets(dataset.training.codes, level), return_inverse=True)
     regression = Regression(tfidf(dataset.training.documents, vocabulary), targets, workers)

@@ -1,8 +1,8 @@
 """Multinomial logistic regression on sparse features, along a path of l2 coefficients.
 
 The objective is scikit-learn's, with C = 1 / l2: the summed cross-entropy plus l2 / 2 times the squared weights. It is
-minimised by preconditioned conjugate gradients. The notes' logits are kept beside the weights, so a line search needs no
-matrix product, and a step needs two.
+minimised by preconditioned conjugate gradients. The notes' logits are kept beside the weights, so a line search needs
+no matrix product, and a step needs two.
 """
 
 from collections.abc import Callable, Iterator
@@ -44,7 +44,7 @@ class Regression:
             pass
 
     def descend(self, l2: float, tolerance: float = TOLERANCE) -> Iterator[float]:
-        """Move from the last solution to that for `l2`, giving the objective after each step. Start with the largest."""
+        """From the last solution to that for `l2`, giving the objective after each step. Start with the largest."""
         if self._earlier is not None:  # the path is smooth, so its last stretch points to the next solution
             np.subtract(self.weights, self._earlier, out=self._direction)
             self._earlier[:] = self.weights
@@ -130,7 +130,7 @@ class Regression:
         return before - after, after
 
     def _sum(self, work: Callable[[slice], np.ndarray | float], blocks: list[slice]) -> np.ndarray:
-        return np.sum(list(on_every_core(work, blocks, self._workers)), axis=0)
+        return np.array(list(on_every_core(work, blocks, self._workers))).sum(axis=0)
 
 
 def _blocks(count: int, size: int) -> list[slice]:

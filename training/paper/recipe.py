@@ -35,7 +35,7 @@ def _train(recipe: str, dataset: Dataset, options: Options) -> Classifier:
         return linear.search(dataset, "terminal", linear.l2_grid("terminal"))
     from training.paper import neural, vectors  # only these need torch
 
-    neural.check_device(options.device)
+    neural.check_options(options)
     codes = vectors.read_code_vectors(options.code_vectors) if options.code_vectors and recipe == "gru-gru" else None
     words = vectors.word_vectors(dataset, options)
     design = neural.Design(recipe, "terminal", "random" if codes is None else "pretrained")
