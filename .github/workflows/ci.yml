@@ -1,0 +1,45 @@
+name: Test and build
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test-and-build:
+    strategy:
+      fail-fast: false
+      matrix:
+        # The oldest Linux on offer, because a build runs only on a C library as new as the one that it was made with.
+        os: [ubuntu-22.04, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+      - name: Every check, the build and its proofs
+        if: runner.os == 'Linux'
+        run: bash .ci/run
+      - name: Tests, the build and the proofs that need no Linux
+        if: runner.os != 'Linux'
+        shell: bash
+        run: |
+          python run.py test
+          python packaging/build.py
+          python run.py test tests/packaging/proofs.py
+      - uses: actions/upload-artifact@v4
+        with:
+          name: hopi-coder-${{ runner.os }}
+          path: |
+            dist/hopi-coder-*
+            dist/SHA256SUMS
+          compression-level: 0
+          if-no-files-found: error
