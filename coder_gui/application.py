@@ -1,6 +1,8 @@
 """Starting Qt and the window, and what happens after an unexpected error."""
 
 import sys
+import time
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 
@@ -8,11 +10,13 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from coder_gui.child import Child
 from coder_gui.theme import apply_theme
 from coder_gui.widgets import tell
 from coder_gui.window import Window
 from engine.cli.shell import say
 from engine.log import log_error, log_file
+from engine.model.model import Model
 from engine.paths import ASSETS, SAMPLES
 from engine.settings import Settings
 
@@ -51,14 +55,31 @@ def report_errors(window: Window) -> None:
 
 
 def _self_test(application: QApplication, window: Window) -> int:
-    def check() -> None:
-        if window.desk.is_settled:
-            node = window.desk.codes.node
-            say(f"Self-test passed: {node.code} {node.title}" if node else f"Self-test failed. {window.problem.text()}")
-            window.jobs.close()
-            application.exit(0 if node else 1)
+    """The window codes the sample, and then a child process does, as audits and learning run in one."""
 
-    timer = QTimer(window, interval=10)
+    def end(status: int, message: str) -> None:
+        say(f"Self-test {'failed' if status else 'passed'}: {message}")
+        window.jobs.close()
+        application.exit(status)
+
+    def check() -> None:
+        if not window.desk.is_settled:
+            return
+        timer.stop()
+        if node := window.desk.codes.node:
+            say(f"The window shows {node.code} after {time.process_time():.2f} s of processor time.")
+            child.start(_code_sample)
+        else:
+            end(1, window.problem.text())
+
+    child, timer = Child(window), QTimer(window, interval=10)
+    child.finished.connect(partial(end, 0))
+    child.refused.connect(partial(end, 1))
     timer.timeout.connect(check)
     timer.start()
     return application.exec()
+
+
+def _code_sample(progress: object) -> str:
+    [(node, _)] = Model.load(None).predict(FIRST_SAMPLE.read_text(encoding="utf-8")).top("terminal", 1)
+    return f"a child process suggests {node.code} {node.title}"

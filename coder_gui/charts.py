@@ -67,8 +67,16 @@ class ReliabilityPlot(QWidget):
             painter.setPen(QColor(c.quiet))
             for tick in (0, 0.5, 1):
                 painter.drawText(QRectF(0, place(0, tick).y() - line / 2, area.left() - 4, line), _RIGHT, f"{tick:.0%}")
-                painter.drawText(QRectF(place(tick, 0).x() - 30, area.bottom(), 60, line), Qt.AlignmentFlag.AlignCenter, f"{tick:.0%}")
-            painter.drawText(QRectF(area.left(), area.bottom() + line, area.width(), line), Qt.AlignmentFlag.AlignCenter, "Probability of the top category")
+                painter.drawText(
+                    QRectF(place(tick, 0).x() - 30, area.bottom(), 60, line),
+                    Qt.AlignmentFlag.AlignCenter,
+                    f"{tick:.0%}",
+                )
+            painter.drawText(
+                QRectF(area.left(), area.bottom() + line, area.width(), line),
+                Qt.AlignmentFlag.AlignCenter,
+                "Probability of the top category",
+            )
             for at, (name, points) in enumerate(self._curves.items()):
                 colour = QColor((c.accent, c.warning)[at])
                 painter.setPen(QPen(colour, 2, Qt.PenStyle.DashLine if at else Qt.PenStyle.SolidLine))
@@ -82,4 +90,6 @@ class ReliabilityPlot(QWidget):
                 painter.drawText(key + QPointF(10, line / 4), name)
             painter.setPen(QColor(c.quiet))
             painter.rotate(-90)
-            painter.drawText(QRectF(-area.bottom(), 0, area.height(), line), Qt.AlignmentFlag.AlignCenter, "Share right")
+            painter.drawText(
+                QRectF(-area.bottom(), 0, area.height(), line), Qt.AlignmentFlag.AlignCenter, "Share right"
+            )

@@ -1,12 +1,11 @@
 """Long Python work in a process of its own, where it cannot hold the window's interpreter and can be stopped at once."""
 
 import multiprocessing
-from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from engine.background import run_and_report
+from engine.background import Work, run_and_report
 
 
 class Child(QObject):
@@ -25,7 +24,7 @@ class Child(QObject):
     def is_running(self) -> bool:
         return self._process is not None
 
-    def start(self, work: Callable[..., object], *arguments: object) -> None:
+    def start(self, work: Work, *arguments: object) -> None:
         """`work` must be importable, and takes a `progress` keyword."""
         self.stop()
         context = multiprocessing.get_context("spawn")  # a fork would copy Qt's threads and the audit's lock

@@ -1,6 +1,5 @@
 """What all dialogs share: a form, a line for problems, and background work that closing cancels."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -8,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QPro
 
 from coder_gui.child import Child
 from coder_gui.widgets import Label, button, column, row
+from engine.background import Work
 from engine.errors import InputError, in_words
 
 
@@ -43,7 +43,7 @@ class Dialog(QDialog):
         """The child's work is done."""
         self.accept()
 
-    def run(self, work: Callable[..., object], *arguments: object) -> None:
+    def run(self, work: Work, *arguments: object) -> None:
         self.set_busy(True)
         self.say("Starting…", "quiet")
         self.child.start(work, *arguments)

@@ -54,7 +54,9 @@ class SourceForm(QWidget):
         self.note_boxes = {field: QComboBox() for field in _NOTE_FIELDS}
         self.date_order = QComboBox()
         self.date_order.addItems(list(_DATE_ORDERS))
-        self.rows = QTableWidget(wordWrap=False, tabKeyNavigation=False, editTriggers=QTableWidget.EditTrigger.NoEditTriggers)
+        self.rows = QTableWidget(
+            wordWrap=False, tabKeyNavigation=False, editTriggers=QTableWidget.EditTrigger.NoEditTriggers
+        )
         self.rows.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.rows.setFixedHeight(self.fontMetrics().height() * 9)
         self.rows.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
@@ -62,7 +64,9 @@ class SourceForm(QWidget):
 
         grid = QGridLayout()
         names = [*_FIELDS.values(), *_NOTE_FIELDS.values(), "Date order"]
-        for at, (name, box) in enumerate(zip(names, [*self.boxes.values(), *self.note_boxes.values(), self.date_order], strict=True)):
+        for at, (name, box) in enumerate(
+            zip(names, [*self.boxes.values(), *self.note_boxes.values(), self.date_order], strict=True)
+        ):
             box.setAccessibleName(name)
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             grid.addWidget(Label(name, "quiet"), at // 4, at % 4 * 2)

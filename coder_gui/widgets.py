@@ -98,7 +98,9 @@ def add_switch(menu: QMenu, text: str, keys: str, is_on: bool, on_change: Callab
     return action
 
 
-def add_choices(menu: QMenu, choices: Mapping[Key, str], chosen: str, on_choose: Callable[[Key], object]) -> dict[Key, QAction]:
+def add_choices(
+    menu: QMenu, choices: Mapping[Key, str], chosen: str, on_choose: Callable[[Key], object]
+) -> dict[Key, QAction]:
     group = QActionGroup(menu)
     for key, text in choices.items():
         group.addAction(add_switch(menu, text, "", key == chosen, lambda _, key=key: on_choose(key)))  # type: ignore[misc]

@@ -11,24 +11,23 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QSplitter
 
 from coder_gui.about import ABOUT, describe_model, list_keys
 from coder_gui.audit.auditing import Auditing
-from engine.audit.scoring import identity
-from engine.audit.store import SUFFIX as AUDIT_SUFFIX
-from engine.notes.tables import is_table
 from coder_gui.desk import Desk
+from coder_gui.jobs import Jobs
 from coder_gui.learn_dialog import LearnDialog
 from coder_gui.models_dialog import MODEL_FILTER, ModelsDialog
-from coder_gui.jobs import Jobs
 from coder_gui.theme import THEMES, apply_theme
 from coder_gui.widgets import Label, OneLine, add_action, add_choices, add_switch, button, column, panel, row, tell
 from engine.audit.finding import Checker
+from engine.audit.scoring import identity
+from engine.audit.store import SUFFIX as AUDIT_SUFFIX
 from engine.codebook.icd10 import equivalents
 from engine.codebook.search import word_index
 from engine.codebook.tree import codebook
 from engine.model.model import Model
 from engine.notes.documents import SUFFIXES
+from engine.notes.tables import is_table
 from engine.paths import SAMPLES
 from engine.settings import Settings
-
 
 
 class Loaded(NamedTuple):

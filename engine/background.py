@@ -3,18 +3,23 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from pkgutil import resolve_name
 from typing import Any
 
 from engine.errors import InputError, in_words
 from engine.log import log_error
 
+# A function, or its "module:name" where the window should not spend its own time importing it.
+Work = Callable[..., object] | str
 
-def run_and_report(pipe: Any, work: Callable[..., object], arguments: tuple) -> None:
+
+def run_and_report(pipe: Any, work: Work, arguments: tuple) -> None:
     """`work` is given a `progress` function. When the window has gone, the next report ends the job."""
     if hasattr(os, "nice"):
         os.nice(5)
     try:
-        outcome = "done", work(*arguments, progress=lambda news: pipe.send(("progress", news)))
+        function = resolve_name(work) if isinstance(work, str) else work
+        outcome = "done", function(*arguments, progress=lambda news: pipe.send(("progress", news)))
     except (InputError, OSError) as error:
         outcome = "refused", in_words(error)
     except Exception as error:

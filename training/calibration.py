@@ -9,7 +9,12 @@ _RIDGE = 1.0  # in notes' worth of loss: keeps a weight that few notes bear on n
 
 
 def fit_mixture(
-    scores: np.ndarray, priors: np.ndarray, targets: np.ndarray, start: np.ndarray, shares: np.ndarray | None = None, floors: np.ndarray | None = None
+    scores: np.ndarray,
+    priors: np.ndarray,
+    targets: np.ndarray,
+    start: np.ndarray,
+    shares: np.ndarray | None = None,
+    floors: np.ndarray | None = None,
 ) -> np.ndarray:
     """Weights for `scores` [parts, notes, labels] and then for `priors` [kinds, labels], with every level in the loss.
 
@@ -31,7 +36,11 @@ def fit_mixture(
         bias = weights[parts:] @ priors
         for first in range(0, notes, 32):  # a few rows at a time stay in the processor's cache
             rows = slice(first, first + 32)
-            losses, pull = tree_loss(np.einsum("p,pnl->nl", weights[:parts], scores[:, rows]) + bias, targets[rows], None if floors is None else floors[rows])
+            losses, pull = tree_loss(
+                np.einsum("p,pnl->nl", weights[:parts], scores[:, rows]) + bias,
+                targets[rows],
+                None if floors is None else floors[rows],
+            )
             pull *= weighting[rows, None]
             total += losses @ weighting[rows]
             gradient += np.concatenate([[np.vdot(part[rows], pull) for part in scores], priors @ pull.sum(axis=0)])

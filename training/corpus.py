@@ -12,9 +12,10 @@ FEWEST_EXAMPLES = 50
 @dataclass(frozen=True, slots=True)
 class Example:
     text: str  # the history alone
-    code: str  # any node of the code book, or NO_CODE
+    code: str  # any node of the code book, or NO_CODE; empty for a note that is only to be scored
     id: str = ""
     patient: str = ""
+    recorded_code: str = ""  # where an auditor has corrected it to `code`
 
 
 def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list[Example], list[Example]]:
@@ -30,7 +31,10 @@ def hold_out(examples: Sequence[Example], share: float, seed: int) -> tuple[list
 
 
 def check_enough(examples: Sequence[Example]) -> None:
+    examples = [example for example in examples if example.code]
     if len(examples) < FEWEST_EXAMPLES:
-        raise InputError(f"{len(examples)} usable episodes are too few to learn from: at least {FEWEST_EXAMPLES} are needed.")
+        raise InputError(
+            f"{len(examples)} usable episodes are too few to learn from: at least {FEWEST_EXAMPLES} are needed."
+        )
     if len({example.code for example in examples}) == 1:
         raise InputError(f"Every episode has the code {examples[0].code}, so there is nothing to tell apart.")

@@ -51,6 +51,7 @@ class LevelResult:
     top5: float
     calibration_error: float | None  # None when the model answered no note
     by_frequency: list[Band]
+    reliability: list[tuple[float, float]]  # confidence and accuracy, in equal groups of notes
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,11 @@ def calibration_error(confidence: np.ndarray, is_right: np.ndarray) -> float:
     """The mean gap between confidence and accuracy, over equal groups of notes in order of confidence."""
     gaps = (confidence - is_right)[np.argsort(confidence, kind="stable")]
     return float(sum(abs(group.sum()) for group in np.array_split(gaps, _CALIBRATION_GROUPS)) / len(gaps))
+
+
+def reliability(confidence: np.ndarray, is_right: np.ndarray) -> list[tuple[float, float]]:
+    groups = np.array_split(np.argsort(confidence, kind="stable"), _CALIBRATION_GROUPS)
+    return [(float(confidence[group].mean()), float(is_right[group].mean())) for group in groups if len(group)]
 
 
 def by_frequency(training_notes: np.ndarray, is_right: np.ndarray) -> list[Band]:
@@ -126,5 +132,6 @@ def evaluate(model: Model, examples: Sequence[Example], samples: int = BOOTSTRAP
             float(in_top5.mean()),
             calibration_error(confidence[answered], is_right[answered]) if answered.any() else None,
             by_frequency(training_notes[truth.astype(int)], is_right),
+            reliability(confidence[answered], is_right[answered]),
         )
     return Evaluation(len(examples), int(np.sum(~answered)), sum(each.text in memory for each in examples), levels)

@@ -65,7 +65,9 @@ def label_space() -> LabelSpace:
     return LabelSpace()
 
 
-def tree_loss(logits: np.ndarray, targets: np.ndarray, floors: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+def tree_loss(
+    logits: np.ndarray, targets: np.ndarray, floors: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Each row's cross-entropy, averaged over the levels, and its gradient. `logits` is overwritten.
 
     `floors` [rows, levels] is the chance of the target having been recorded by mistake. A target that the model finds

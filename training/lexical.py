@@ -99,7 +99,9 @@ class Lexical:
         cells = graph.Add(cells, graph.GatherElements(graph.Mul(graph.flat("rows"), width), tokens))
         zeros = graph.ConstantOfShape(graph.Mul(graph.row_count(), width))
         columns = graph.Reshape(graph.ScatterElements(zeros, cells, values, reduction="add"), [-1, width])
-        scores = graph.Add(graph.Slice(columns, [0], [size], [1]), graph.Gather(columns, size + label_space().majors, axis=1))
+        scores = graph.Add(
+            graph.Slice(columns, [0], [size], [1]), graph.Gather(columns, size + label_space().majors, axis=1)
+        )
         return Part(graph.finish(scores), phrases.KIND, featuriser_data, weight)
 
 

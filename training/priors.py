@@ -6,7 +6,10 @@ from training import knowledge
 from training.labels import label_space
 
 # Each kind's starting weight in a fit.
-KINDS = {"notes": 0.5, **dict.fromkeys(("category_notes", "tier", "no_tier", "category_size", "unspecified", "symptom", "no_code"), 0.0)}
+KINDS = {
+    "notes": 0.5,
+    **dict.fromkeys(("category_notes", "tier", "no_tier", "category_size", "unspecified", "symptom", "no_code"), 0.0),
+}
 _WRITTEN_WORTH = 200  # episodes
 
 

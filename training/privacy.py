@@ -30,6 +30,9 @@ def without_rare_words(examples: Sequence[Example], min_patients: int) -> list[E
 @cache
 def _public_words() -> set[str]:
     """Of our notes, only the words that are not capitalised count: the others include invented surnames."""
-    phrases = [*(name for names in knowledge.names().values() for name in names), *(c for s in knowledge.scripts() for c in s.cues)]
+    phrases = [
+        *(name for names in knowledge.names().values() for name in names),
+        *(c for s in knowledge.scripts() for c in s.cues),
+    ]
     in_notes = set(_WORD.findall(" ".join(note.text for note in knowledge.written_notes())))
     return {*_WORD.findall(" ".join(phrases).lower()), *(word.lower() for word in in_notes if not word.istitle())}

@@ -9,7 +9,7 @@ from engine.audit.audit import Audit, Entry
 from engine.audit.importing import import_to_memory
 from engine.audit.store import SUFFIX
 from engine.cli.shell import ask_passphrase, say
-from engine.codebook.tree import Node, codebook
+from engine.codebook.tree import codebook
 from engine.errors import InputError
 from engine.notes.episodes import Source
 from engine.notes.section import find_hopi
@@ -31,15 +31,14 @@ def examples_of(audit: Audit, report: Callable[[str], object]) -> list[Example]:
     dropped = Counter({"rejected rows": audit.store.setting("import")["rejected"]})
     examples, headed = [], 0
     for entry, note in entries_with_notes(audit):
-        section, node = find_hopi(note), code_to_learn(entry)
-        history = note[slice(*section.span)]
-        if not any(map(str.isalpha, history)):
+        section = find_hopi(note)
+        if (example := example_of(entry, note[slice(*section.span)])) is None:
             dropped["episodes without a note"] += 1
-        elif node is None:
+        elif not example.code:
             dropped["episodes without a usable code"] += 1
         else:
             headed += section.heading is not None
-            examples.append(Example(history, node.code, entry.episode.id, entry.episode.patient_id))
+            examples.append(example)
     losses = ", ".join(f"{count:,} {what}" for what, count in dropped.items() if count)
     if not examples:
         raise InputError(f"No episode has both a note and a usable code ({losses}).")
@@ -55,8 +54,13 @@ def entries_with_notes(audit: Audit) -> Iterator[tuple[Entry, str]]:
         yield from zip(audit.entries(numbers), audit.notes(numbers), strict=True)
 
 
-def code_to_learn(entry: Entry) -> Node | None:
+def example_of(entry: Entry, history: str) -> Example | None:
     """A retired code is learnt at its node. An E code is never a principal one, and an open query is not settled."""
-    kind = entry.verdict.kind if entry.verdict else None
-    node = codebook()[entry.verdict.code] if entry.verdict and kind == "incorrect" else entry.episode.code.node
-    return None if node is None or node.is_external_cause or kind in ("query", "unsafe") else node
+    if not any(map(str.isalpha, history)):
+        return None
+    episode, kind = entry.episode, entry.verdict.kind if entry.verdict else None
+    node, corrected = episode.code.node, ""
+    if entry.verdict and kind == "incorrect":
+        node, corrected = codebook()[entry.verdict.code], node.code if node else ""
+    code = "" if node is None or node.is_external_cause or kind in ("query", "unsafe") else node.code
+    return Example(history, code, episode.id, episode.patient_id, corrected)

@@ -23,10 +23,12 @@ from engine.audit.importing import import_in_words
 from engine.audit.sampling import Design, draw_sample
 from engine.audit.verdict import KINDS
 from engine.audit.worklist import Worklist
+from engine.model.library import keep
 from engine.paths import audits_folder
 
 if TYPE_CHECKING:
     from coder_gui.window import Window
+    from training.adapt.crosscheck import CrossCheck
 
 
 class Auditing:
@@ -39,7 +41,9 @@ class Auditing:
         self._desk.note_changed.connect(self._enable)
 
     def fill(self, menu: QMenu) -> None:
-        def add(to: QMenu, text: str, keys: str, act: Callable[[Review], object], needs_episode: bool = False) -> QAction:
+        def add(
+            to: QMenu, text: str, keys: str, act: Callable[[Review], object], needs_episode: bool = False
+        ) -> QAction:
             action = add_action(to, text, keys, lambda: self.review and act(self.review))
             (self._for_episode if needs_episode else self._for_audit).append(action)
             return action
@@ -50,19 +54,34 @@ class Auditing:
         menu.addSeparator()
         verdicts = menu.addMenu("&Verdict")
         for key, (kind, name) in enumerate(KINDS.items(), 1):
-            add(verdicts, name, str(key), partial(lambda kind, review: review.bar.choose(kind), kind), True).setAutoRepeat(False)
+            add(
+                verdicts, name, str(key), partial(lambda kind, review: review.bar.choose(kind), kind), True
+            ).setAutoRepeat(False)
         add(verdicts, "Comment", "C", lambda review: review.bar.comment.setFocus(), True)
         add(verdicts, "Undo the last verdict", "Ctrl+Z", Review.undo, True)
         worklist = menu.addMenu("&Worklist")
-        add(worklist, "Go to the worklist", "Ctrl+0", lambda review: (review.show_episode(), review.panel.table.setFocus()))
+        add(
+            worklist,
+            "Go to the worklist",
+            "Ctrl+0",
+            lambda review: (review.show_episode(), review.panel.table.setFocus()),
+        )
         add(worklist, "Next episode", "J", lambda review: review.panel.step(1), True)
         add(worklist, "Previous episode", "K", lambda review: review.panel.step(-1), True)
-        for text, keys, status in (("all episodes", "F2", None), ("the flags", "F3", "flagged"), ("the sample", "F4", "sampled")):
+        for text, keys, status in (
+            ("all episodes", "F2", None),
+            ("the flags", "F3", "flagged"),
+            ("the sample", "F4", "sampled"),
+        ):
             add(worklist, f"Show {text}", keys, partial(lambda status, review: review.panel.show_only(status), status))
-        self._sensitivities = add_choices(menu.addMenu("F&lags"), SENSITIVITIES, self._desk.sensitivity, self._set_sensitivity)
+        self._sensitivities = add_choices(
+            menu.addMenu("F&lags"), SENSITIVITIES, self._desk.sensitivity, self._set_sensitivity
+        )
         add(menu, "&Flag this note into the audit…", "Ctrl+G", self._add_note)
         menu.addSeparator()
-        add(menu, "Stop or resume &scoring", "F5", lambda r: r.stop_scoring() if r.scorer.is_running else self._score(r))
+        add(
+            menu, "Stop or resume &scoring", "F5", lambda r: r.stop_scoring() if r.scorer.is_running else self._score(r)
+        )
         add(menu, "Score a&gain with the current model", "Shift+F5", partial(self._score, again=True))
         add(menu, "Learn from &these episodes…", "Ctrl+T", self._cross_check)
         add(menu, "Random sa&mple…", "Ctrl+D", self._ask_for_sample)
@@ -80,10 +99,15 @@ class Auditing:
         dialog.open()
 
     def ask_to_open(self, path: Path | None = None) -> None:
-        if name := path or QFileDialog.getOpenFileName(self._window, "Open an audit", str(audits_folder()), AUDIT_FILTER)[0]:
+        if (
+            name := path
+            or QFileDialog.getOpenFileName(self._window, "Open an audit", str(audits_folder()), AUDIT_FILTER)[0]
+        ):
             PassphraseDialog(self._window, f"Open {Path(name).name}", False, partial(self.open, Path(name))).open()
 
-    def open(self, path: Path, passphrase: str, dialog: Dialog | None = None, is_new: bool = False, sample: bool = False) -> None:
+    def open(
+        self, path: Path, passphrase: str, dialog: Dialog | None = None, is_new: bool = False, sample: bool = False
+    ) -> None:
         def read() -> tuple[Audit, Worklist]:
             audit = Audit.open(path, passphrase)
             return audit, Worklist(audit)
@@ -168,15 +192,22 @@ class Auditing:
         elif earlier == identity:
             review.score(path)
         elif earlier and not again:
-            self._window.refuse(f"This audit was scored with {earlier['name']}. Open that model to go on, or score again with the current one (Shift+F5).")
+            self._window.refuse(
+                f"This audit was scored with {earlier['name']}. Open that model to go on, or score again with the current one (Shift+F5)."
+            )
         else:
             review.stop_scoring()
             self._rebuild(review, partial(review.audit.start_scoring, identity), partial(review.score, path))
 
     def _cross_check(self, review: Review) -> None:
+        def save(found: CrossCheck) -> None:
+            review.audit.start_scoring(found.identity, found.scored)
+            if found.model:
+                keep(found.model)
+
         review.stop_scoring()
         dialog = CrossCheckDialog(self._window, review.path, review.passphrase)
-        dialog.checked.connect(lambda found: self._rebuild(review, partial(review.audit.start_scoring, found.identity, found.scored)))
+        dialog.checked.connect(lambda found: self._rebuild(review, partial(save, found)))
         dialog.open()
 
     def _set_sensitivity(self, sensitivity: Sensitivity) -> None:
@@ -214,7 +245,10 @@ class Auditing:
         AddNoteDialog(self._window, add).open()
 
     def _show_overview(self, review: Review) -> None:
-        self._work(partial(figures_of, review.audit, review.panel.worklist), lambda figures: Overview(self._window, figures).open())
+        self._work(
+            partial(figures_of, review.audit, review.panel.worklist),
+            lambda figures: Overview(self._window, figures).open(),
+        )
 
     def _export(self, review: Review) -> None:
         was_scoring = review.scorer.is_running
@@ -230,7 +264,9 @@ class Auditing:
         dialog.open()
 
     def _back_up(self, review: Review) -> None:
-        if name := QFileDialog.getSaveFileName(self._window, "Back up", str(review.path.with_stem(f"{review.path.stem} backup")), AUDIT_FILTER)[0]:
+        if name := QFileDialog.getSaveFileName(
+            self._window, "Back up", str(review.path.with_stem(f"{review.path.stem} backup")), AUDIT_FILTER
+        )[0]:
             copy = partial(review.audit.store.back_up, Path(name), review.passphrase)
             self._work(copy, lambda _: self._window.notify(f"Backed up to {name}, under the same passphrase."))
 

@@ -2,9 +2,11 @@
 
 import secrets
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
 from coder_gui.dialogs import Dialog, PathField
@@ -14,6 +16,7 @@ from engine.audit.export import export_corrections, export_findings, export_reje
 from engine.audit.report import write_report
 from engine.audit.sampling import Design, advice, design_of
 from engine.errors import InputError
+from training.options import Options
 
 
 class SampleDialog(Dialog):
@@ -97,8 +100,12 @@ class ErrorKeysDialog(Dialog):
     def __init__(self, parent: QWidget, audit: Audit) -> None:
         super().__init__(parent, "Error keys", "Save")
         self._audit = audit
-        self.text = QPlainTextEdit("\n".join(f"{key} {meaning}" for key, meaning in audit.error_keys.items()), tabChangesFocus=True)
-        self.form.addRow(Label("One key a line, followed by its meaning. Verdicts keep the keys that they have.", "quiet"))
+        self.text = QPlainTextEdit(
+            "\n".join(f"{key} {meaning}" for key, meaning in audit.error_keys.items()), tabChangesFocus=True
+        )
+        self.form.addRow(
+            Label("One key a line, followed by its meaning. Verdicts keep the keys that they have.", "quiet")
+        )
         self.form.addRow(self.text)
 
     def proceed(self) -> None:
@@ -120,3 +127,27 @@ class AddNoteDialog(Dialog):
     def proceed(self) -> None:
         self._add(self.episode_id.text().strip())
         self.accept()
+
+
+class CrossCheckDialog(Dialog):
+    checked = Signal(object)
+
+    def __init__(self, parent: QWidget, path: Path, passphrase: str) -> None:
+        super().__init__(parent, "Learn from these episodes", "Learn and cross-check")
+        self._path, self._passphrase = path, passphrase
+        self.keeps_model = QCheckBox("Also &keep a model trained on all of them (it is patient data)")
+        explanation = (
+            "Each episode is scored again, by a model that has learnt from the audit's other episodes and from your "
+            "corrections, but never from that episode, its patient or a copy of its note. The bundled model's opinion "
+            "stays beside the new one, and your verdicts stand."
+        )
+        self.form.addRow(Label(explanation, wraps=True))
+        self.form.addRow(self.keeps_model)
+
+    def proceed(self) -> None:
+        work, options = "training.adapt.crosscheck:cross_check_file", Options(f"Learnt on {date.today()}")
+        self.run(work, self._path, self._passphrase, options, self.keeps_model.isChecked())
+
+    def finish(self, outcome: object) -> None:
+        self.accept()
+        self.checked.emit(outcome)

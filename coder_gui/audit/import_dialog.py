@@ -25,7 +25,9 @@ class ImportDialog(Dialog):
         self.source = SourceForm(jobs)
         self.target = PathField("The audit file to make", AUDIT_FILTER, is_new=True)
         self.passphrase = NewPassphrase()
-        self.sample_first = QCheckBox("&Draw a random sample before any flag is shown. Only a sample gives an accuracy.")
+        self.sample_first = QCheckBox(
+            "&Draw a random sample before any flag is shown. Only a sample gives an accuracy."
+        )
         self.form.addRow(self.source)
         self.form.addRow("&Save as", self.target)
         self.form.addRow("&Passphrase", self.passphrase)

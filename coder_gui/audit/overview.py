@@ -38,7 +38,9 @@ class Overview(Dialog):
         grid = QGridLayout(horizontalSpacing=36, verticalSpacing=18)
         for at, (title, bars) in enumerate(figures.charts.items()):
             heading = title if len(bars) <= _MOST_BARS else f"{title} (first {_MOST_BARS})"
-            grid.addLayout(column(Label(heading, "heading"), BarChart(bars[:_MOST_BARS], not at), None), at // 2, at % 2)
+            grid.addLayout(
+                column(Label(heading, "heading"), BarChart(bars[:_MOST_BARS], not at), None), at // 2, at % 2
+            )
             grid.setColumnStretch(at % 2, 1)
         self.form.setVerticalSpacing(16)
         self.form.addRow(Label(figures.accuracy, "plain", wraps=True))

@@ -88,7 +88,9 @@ class Review(QObject):
         code = episode.code.node.code if episode.code.node else episode.raw_code
         note = self.audit.notes([episode.number])[0]
         details = _details(entry)
-        self.desk.show_episode(Filed(note, code, episode.patient, entry.finding, entry.is_blind, self.audit.sensitivity, remark, details))
+        self.desk.show_episode(
+            Filed(note, code, episode.patient, entry.finding, entry.is_blind, self.audit.sensitivity, remark, details)
+        )
         self.bar.show_entry(entry, self.audit.error_keys)
 
     def score(self, model: Path | None) -> None:

@@ -29,7 +29,11 @@ class VerdictBar(QWidget):
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.code = QLineEdit(placeholderText="Right code", maximumWidth=self.fontMetrics().horizontalAdvance("0") * 12)
         self.code_title, self.error_key = OneLine(kind=""), QComboBox()
-        self._correction = panel(row(self.code, self.code_title, self.error_key, button("Save", self._confirm, "Enter"), grow=self.code_title))
+        self._correction = panel(
+            row(
+                self.code, self.code_title, self.error_key, button("Save", self._confirm, "Enter"), grow=self.code_title
+            )
+        )
         self.comment = QLineEdit(placeholderText="Comment (C), saved with the verdict")
         self.state = OneLine()
         self.setLayout(column(row(*self.buttons.values()), self._correction, self.comment, self.state))
@@ -42,9 +46,14 @@ class VerdictBar(QWidget):
         verdict = entry.verdict
         self._mark(verdict.kind if verdict else None)
         self.error_key.clear()
-        for key, meaning in {**({verdict.error_key: ""} if verdict and verdict.error_key else {}), **error_keys}.items():
+        for key, meaning in {
+            **({verdict.error_key: ""} if verdict and verdict.error_key else {}),
+            **error_keys,
+        }.items():
             self.error_key.addItem(key, key)
-            self.error_key.setItemData(self.error_key.count() - 1, f"{key}: {meaning}", Qt.ItemDataRole.AccessibleTextRole)
+            self.error_key.setItemData(
+                self.error_key.count() - 1, f"{key}: {meaning}", Qt.ItemDataRole.AccessibleTextRole
+            )
         self.code.setText(verdict.code if verdict else "")
         if verdict:
             self.error_key.setCurrentText(verdict.error_key)

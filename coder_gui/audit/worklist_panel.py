@@ -48,7 +48,10 @@ class WorklistPanel(QWidget):
             "specialty": self._box("Any specialty", {name: name or NOT_GIVEN for name in values["specialty"]}),
         }
         self.order = self._box(None, dict(enumerate(_ORDERS.values())))
-        self.since, self.until = QLineEdit(placeholderText="From yyyy-mm-dd"), QLineEdit(placeholderText="To yyyy-mm-dd")
+        self.since, self.until = (
+            QLineEdit(placeholderText="From yyyy-mm-dd"),
+            QLineEdit(placeholderText="To yyyy-mm-dd"),
+        )
         for field in (self.since, self.until):
             field.setValidator(QRegularExpressionValidator(QRegularExpression(r"[\d-]{0,10}"), self))
             field.setEnabled(any(values["date"]))
@@ -75,7 +78,11 @@ class WorklistPanel(QWidget):
         for at, widget in enumerate((*self.filters.values(), self.since, self.until, self.order)):
             grid.addWidget(widget, at // 3, at % 3)
             grid.setColumnStretch(at % 3, 1)
-        self.setLayout(column(row(Label("Worklist", "heading"), self.counts, grow=self.counts), self.scoring, grid, table, grow=table))
+        self.setLayout(
+            column(
+                row(Label("Worklist", "heading"), self.counts, grow=self.counts), self.scoring, grid, table, grow=table
+            )
+        )
         self.setMinimumWidth(52 * unit)
 
     @property
@@ -87,7 +94,9 @@ class WorklistPanel(QWidget):
         """Order the list anew. The auditor keeps their place; until they have taken one, the top row is shown."""
         sort, is_reversed = list(_ORDERS)[self.order.currentIndex()]
         chosen = {name: box.currentData() for name, box in self.filters.items()}
-        selection = Selection(**chosen, since=self.since.text(), until=self.until.text(), sort=sort, is_reversed=is_reversed)
+        selection = Selection(
+            **chosen, since=self.since.text(), until=self.until.text(), sort=sort, is_reversed=is_reversed
+        )
         before, scroll = self.table.currentIndex().row(), self.table.verticalScrollBar()
         position, self._is_refreshing = scroll.value(), True
         self.rows.show_episodes(self.worklist.select(selection))

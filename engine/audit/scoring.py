@@ -44,7 +44,7 @@ class Scorer:
             finding = by_rules(record, Finding(TRAINED_ON))
         else:
             finding = self._checker.check(
-                record, self._model.interpret(self._model.read(history), section, episode.patient)
+                record, self._model.predict(note, section.span, episode.patient)
             )
         if self._bundled and self._bundled_checker:
             opinion = self._bundled_checker.opinion(record, self._bundled.predict(note, section.span, episode.patient))

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -71,22 +71,19 @@ class Model:
         """Score `span`, or else the history found in `text`. Codes that `patient` cannot have get no probability."""
         section = Section(trimmed(text, span), None) if span else find_hopi(text)
         start, end = section.span
-        return self.interpret(self.read(text[start:end]), section, patient)
+        reading = self.read(text[start:end])
+        prediction = self.interpret(self.label_probabilities(reading) * reading.is_known, section, patient)
+        stop = start + reading.read_to
+        return replace(prediction, span=(start, stop), is_cut=stop < end)
 
-    def interpret(self, reading: Reading, section: Section, patient: Patient | None = None) -> Prediction:
-        book, (start, end) = codebook(), section.span
-        p = self.label_probabilities(reading)
-        leaves = self.labels.to_leaves(p)
-        abstained = None
-        if start == end:
-            abstained = NO_TEXT
-        elif not reading.is_known or leaves.sum() < 0.5:  # the rest lies on the label for text that is not clinical
-            abstained = NOT_CLINICAL
+    def interpret(self, label_p: np.ndarray, section: Section, patient: Patient | None = None) -> Prediction:
+        book, leaves = codebook(), self.labels.to_leaves(label_p)
+        if leaves.sum() < 0.5:  # the rest lies on the label for text that is not clinical
+            reason = NO_TEXT if section.span[0] == section.span[1] else NOT_CLINICAL
+            return Prediction(section.span, section.heading, False, reason, np.zeros(len(book.nodes)))
         if patient and (possible := leaves * possible_leaves(patient)).any():
             leaves = possible
-        nodes = np.zeros(len(book.nodes)) if abstained else book.sum_up(leaves / leaves.sum())
-        stop = start + reading.read_to
-        return Prediction((start, stop), section.heading, stop < end, abstained, nodes)
+        return Prediction(section.span, section.heading, False, None, book.sum_up(leaves / leaves.sum()))
 
     def label_probabilities(self, reading: Reading) -> np.ndarray:
         logits = self.file.bias + self.part_weights @ reading.scores.sum(axis=1)

@@ -4,7 +4,7 @@ import multiprocessing
 from collections.abc import Sequence
 
 from engine.cli.shell import Parser, run, say
-from training.cli import evaluate, fit, paper, simulate
+from training.cli import crosscheck, evaluate, fit, paper, simulate, starter
 
 _TRAIN_EXTRA = ("torch", "transformers", "matplotlib")
 
@@ -13,7 +13,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     multiprocessing.freeze_support()
     parser = Parser(prog="hopi-train", description="Build and measure HoPI Coder's models.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (fit, evaluate, paper, simulate):
+    for module in (fit, evaluate, paper, simulate, crosscheck, starter):
         module.add_to(commands)
     try:
         return run(parser, arguments)

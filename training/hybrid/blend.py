@@ -50,7 +50,12 @@ class Blend:
 
         names, told = tuner.name_profiles(), tuner.profiles(scripts)
         fallback = tuner.network.labels.meanings
-        dense = [tuner.network.labels().detach(), _unit(tuner.profiles(notes) + 0.3 * fallback), names, _unit(told + 0.3 * names)]
+        dense = [
+            tuner.network.labels().detach(),
+            _unit(tuner.profiles(notes) + 0.3 * fallback),
+            names,
+            _unit(told + 0.3 * names),
+        ]
         self._dense = SCALE * np.stack([view.cpu().numpy() for view in dense])
 
         self._terms = fit_featuriser(notes, min_patients, [example.text for example in (*named, *scripts)])
@@ -70,7 +75,9 @@ class Blend:
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         """[VIEWS, texts, labels], from the exported encoder, so that weights are fitted to what will really run."""
         vectors, matrix = self._exported_vectors(texts), term_matrix(self._featuriser, texts)
-        return np.stack([*(vectors @ view.T for view in self._dense), *(Lexical(view).scores(matrix) for view in self._lexical)])
+        return np.stack(
+            [*(vectors @ view.T for view in self._dense), *(Lexical(view).scores(matrix) for view in self._lexical)]
+        )
 
     def parts(self, weights: np.ndarray, samples: Sequence[str]) -> tuple[Part, Part]:
         """The two graphs, after checking them against the trained model on `samples`, which fit one window each."""
@@ -83,13 +90,19 @@ class Blend:
         vectors, terms = self._exported_vectors(samples), term_matrix(self._featuriser, samples)
         cosines = (vectors * self._tuner.embed(samples).cpu().numpy()).sum(axis=1)
         featurisers = (WordPieces(self._tuner.tokenizer_data), self._featuriser)
-        for part, featuriser, expected in zip(parts, featurisers, (vectors @ labels.T, lexical.scores(terms)), strict=True):
+        for part, featuriser, expected in zip(
+            parts, featurisers, (vectors @ labels.T, lexical.scores(terms)), strict=True
+        ):
             session = open_session(part.graph)
             for features, scores in zip(map(featuriser, samples), expected, strict=True):
                 if features.ids.size and not np.allclose(session.run(None, features.feed())[0][0], scores, atol=0.1):
-                    raise InputError("The exported graph's scores differ from the trained model's, so no model was written.")
+                    raise InputError(
+                        "The exported graph's scores differ from the trained model's, so no model was written."
+                    )
         if cosines.min() < _LEAST_COSINE:
-            raise InputError(f"This encoder does not survive 8 bits (cosine {cosines.min():.2f}), so no model was written.")
+            raise InputError(
+                f"This encoder does not survive 8 bits (cosine {cosines.min():.2f}), so no model was written."
+            )
         return parts
 
     def _exported_vectors(self, texts: Sequence[str]) -> np.ndarray:

@@ -59,6 +59,8 @@ def encoder_graph(reader: Reader) -> onnx.GraphProto:
             encoder_tools().quantize_dynamic(
                 onnx.load_from_string(traced.getvalue()), path, per_channel=True, reduce_range=True
             )
-            return compose.add_prefix_graph(onnx.load(path).graph, "encoder/", rename_inputs=False, rename_outputs=False)
+            return compose.add_prefix_graph(
+                onnx.load(path).graph, "encoder/", rename_inputs=False, rename_outputs=False
+            )
     finally:
         logging.disable(logging.NOTSET)

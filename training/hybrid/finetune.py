@@ -56,7 +56,9 @@ class Tuner:
             done = saved["epochs"]
         else:
             self.refresh_meanings()
-        with tqdm(total=schedule.epochs, initial=done, desc="Fine-tuning", bar_format=_BAR, smoothing=0, mininterval=5) as bar:
+        with tqdm(
+            total=schedule.epochs, initial=done, desc="Fine-tuning", bar_format=_BAR, smoothing=0, mininterval=5
+        ) as bar:
             for epoch in range(done, schedule.epochs):
                 torch.manual_seed(seed * 1000 + epoch)
                 rng = random.Random(seed * 1000 + epoch)

@@ -50,7 +50,9 @@ def fit(recipe: str, examples: Sequence[Example], options: Options) -> ModelFile
     counts = space.counts([note.code for note in notes])
     features = priors.prior_features(counts)
     held += knowledge.non_clinical()[::10]
-    weights = fit_mixture(blend.scores([note.text for note in held]), features, space.targets([n.code for n in held]), START)
+    weights = fit_mixture(
+        blend.scores([note.text for note in held]), features, space.targets([n.code for n in held]), START
+    )
     return ModelFile(
         local_card(options, recipe, len(examples), encoder=options.encoder or DEFAULT),
         blend.parts(weights[: len(VIEWS)], samples(notes)),

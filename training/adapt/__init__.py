@@ -1,0 +1,1 @@
+"""The `adapt` recipe: the bundled model, taught by a site's own episodes. It needs no torch and no download."""
