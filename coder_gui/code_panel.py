@@ -1,13 +1,12 @@
 """The right-hand side: suggestions, search, the tree and the selected code."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QStackedLayout, QTabBar, QWidget
 
 from coder_gui.code_details import CodeDetails
 from coder_gui.code_tree import CodeView
 from coder_gui.jobs import Jobs
-from coder_gui.widgets import Label, OneLine, column, row
+from coder_gui.widgets import Label, OneLine, add_key, column, row
 from engine.codebook.rules import Patient
 from engine.codebook.search import search
 from engine.codebook.tree import LEVEL_NAMES, LEVELS, Level, Node, codebook
@@ -59,7 +58,7 @@ class CodePanel(QWidget):
             (self.query, "Escape", self.query.clear),
             (self.matches, "Escape", self._leave_search),
         ):
-            QShortcut(QKeySequence(key), widget, action, context=Qt.ShortcutContext.WidgetShortcut)
+            add_key(widget, key, action)
         self.show_prediction(None, None, None)
 
     @property

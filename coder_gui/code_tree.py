@@ -98,7 +98,8 @@ class CodeRow(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         model, c, metrics = index.model(), colours(), option.fontMetrics
-        assert isinstance(model, CodeModel) and (node := model.node(index))
+        assert isinstance(model, CodeModel)
+        node = model.book.nodes[index.internalId()]
         area, unit = QRect(option.rect).adjusted(5, 0, -6, 0), metrics.horizontalAdvance("0")
         left, right = (
             Qt.AlignmentFlag.AlignVCenter | side for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)

@@ -70,7 +70,6 @@ class Desk(QSplitter):
 
         self._pause.timeout.connect(self.predict)
         self.editor.textChanged.connect(self._text_changed)
-        self.editor.file_dropped.connect(self.open_document)
         self.editor.refused.connect(jobs.refused)
         self.recorded.code_changed.connect(self.show_results)
         self.recorded.patient_changed.connect(self.predict)

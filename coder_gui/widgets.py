@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -89,6 +89,13 @@ def add_action(menu: QMenu, text: str, keys: str, on_trigger: Callable[[], objec
     action.setShortcut(QKeySequence(keys))
     action.triggered.connect(lambda: on_trigger())
     return action
+
+
+def add_key(widget: QWidget, keys: str, on_press: Callable[[], object]) -> None:
+    """A key that acts only while the focus is within `widget`."""
+    shortcut = QShortcut(QKeySequence(keys), widget)
+    shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    shortcut.activated.connect(on_press)
 
 
 def add_switch(menu: QMenu, text: str, keys: str, is_on: bool, on_change: Callable[[bool], object]) -> QAction:

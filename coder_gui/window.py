@@ -58,6 +58,7 @@ class Window(QMainWindow):
         self.auditing = Auditing(self)
         self._add_menus()
         self.jobs.refused.connect(self.refuse)
+        self.desk.editor.file_dropped.connect(self.open_file)
         if not self.restoreGeometry(QByteArray.fromHex(settings.geometry.encode())):
             self.resize(self.screen().availableSize().boundedTo(QSize(1360, 820)))
         self._apply_settings()

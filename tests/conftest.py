@@ -1,4 +1,6 @@
+import csv
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import settings
 from engine import paths
 from engine.codebook.tree import codebook
 from engine.model.model import Model
+from training.knowledge import written_notes
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -42,3 +45,22 @@ def book():
 @pytest.fixture(scope="session")
 def model():
     return Model.load(paths.STARTER_MODEL)
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """Twelve of our own notes for each of six codes, each of another patient."""
+    notes, codes = written_notes(), ("410.71", "486", "540.9", "574.00", "599.0", "820.21")
+    chosen = [note for code in codes for note in [note for note in notes if note.code == code][:12]]
+    return [replace(note, id=f"e{number}", patient=f"p{number}") for number, note in enumerate(chosen)]
+
+
+@pytest.fixture
+def write_table(tmp_path):
+    def write(examples, name="episodes.csv"):
+        with (tmp_path / name).open("w", newline="", encoding="utf-8") as file:
+            rows = [(each.id, each.text, each.code, each.patient, f"coder {at % 2}") for at, each in enumerate(examples)]
+            csv.writer(file).writerows([("id", "text", "code", "patient", "coder"), *rows])
+        return tmp_path / name
+
+    return write

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from coder_gui.widgets import OneLine, button, column, panel, row
+from coder_gui.widgets import OneLine, add_key, button, column, panel, row
 from engine.audit.audit import Entry
 from engine.audit.verdict import KINDS, Kind, Verdict, propose_key
 from engine.codebook.tree import codebook
@@ -39,7 +38,7 @@ class VerdictBar(QWidget):
         self.setLayout(column(row(*self.buttons.values()), self._correction, self.comment, self.state))
         self.code.textChanged.connect(self._code_changed)
         for keys, action in (("Return", self._confirm), ("Enter", self._confirm), ("Escape", self._cancel)):
-            QShortcut(QKeySequence(keys), self, action, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+            add_key(self, keys, action)
 
     def show_entry(self, entry: Entry, error_keys: Mapping[str, str]) -> None:
         self._entry = entry
