@@ -53,10 +53,11 @@ def main(arguments: list[str]) -> int:
     need_libraries(QT_LIBRARIES | (X11_LIBRARIES if "DISPLAY" in os.environ and not is_test else {}))
     prepare(environment, [*wanted, f"--editable={ROOT}"])
     if not is_test:
-        return subprocess.call([program(environment, "hopi-coder"), *arguments])
+        return hand_over(program(environment, "hopi-coder"), *arguments)
     python = program(environment, "python")
-    path = os.pathsep.join([str(python.parent), *os.get_exec_path()])
-    return subprocess.call([python, "-m", "pytest", *arguments[1:]], cwd=ROOT, env={**os.environ, "PATH": path})
+    os.environ["PATH"] = os.pathsep.join([str(python.parent), *os.get_exec_path()])
+    os.chdir(ROOT)
+    return hand_over(python, "-m", "pytest", *arguments[1:])
 
 
 def project() -> dict:
@@ -110,6 +111,13 @@ def call(*command: str | Path) -> None:
     print(f"+ {_in_words(command)}", file=sys.stderr, flush=True)
     if status := subprocess.call(command, stdout=sys.stderr):
         sys.exit(f"That step failed with exit code {status}. Mend the cause shown above, then run this again.")
+
+
+def hand_over(*command: str | Path) -> int:
+    """Become `command`, so that a signal to this process reaches it. Windows cannot, and waits for it instead."""
+    if os.name != "nt":
+        os.execv(command[0], command)
+    return subprocess.call(command)
 
 
 def _way_to_root() -> list[str] | None:

@@ -13,8 +13,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Linux on offer, because a build runs only on a C library as new as the one that it was made with.
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        os: [ubuntu-24.04, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
@@ -24,10 +23,10 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-          cache: pip
       - name: Every check, the build and its proofs
         if: runner.os == 'Linux'
-        run: bash .ci/run
+        # As root, because Ubuntu gives other users no namespaces.
+        run: sudo env "PATH=$PATH" bash .ci/run
       - name: Tests, the build and the proofs that need no Linux
         if: runner.os != 'Linux'
         shell: bash

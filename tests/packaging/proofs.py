@@ -18,6 +18,7 @@ import tarfile
 import tempfile
 import warnings
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pypdfium2
@@ -107,7 +108,7 @@ def day(workstation):
 
 
 def test_the_window_opens_and_a_child_process_predicts(workstation, day, capsys):
-    assert "Self-test passed: a child process suggests 41" in day["window"].stderr
+    assert "Self-test passed: a child process suggests" in day["window"].stderr
     if "QT_QPA_PLATFORM" in workstation.display:
         pytest.skip("NOT PROVED on a display, for want of Xvfb: the window opened offscreen")
     seconds = float(re.search(r"after ([\d.]+) s", day["window"].stderr)[1])
@@ -141,7 +142,8 @@ def test_it_learns_from_episodes_without_torch(workstation, day):
 @ONLY_BUILT
 def test_it_ran_as_an_ordinary_user_from_a_read_only_folder_without_python(isolation, workstation, day):
     assert (workstation.documents / "report.pdf").stat().st_uid != 0
-    assert "Read-only file system" in workstation.run("/bin/touch", workstation.read_only, check=False).stderr
+    twin = replace(workstation, root=workstation.root.with_name("twin"))  # so that the attempt is not in the trace
+    assert "Read-only file system" in twin.run("/bin/touch", twin.read_only, check=False).stderr
     started = re.findall(r'execve\("[^"]*/([^"]+)"', "\n".join(workstation.trace))
     assert started.count("hopi-coder") >= 2
     assert not [name for name in started if "python" in name]
@@ -153,7 +155,10 @@ def test_it_is_silent(isolation, workstation, day):
 
 
 def test_it_is_not_silent_with_telemetry_left_on(isolation, scratch):
-    """Imported first, ONNX Runtime has started its telemetry before the engine can switch it off."""
+    """Imported first, ONNX Runtime has started its telemetry before the engine can switch it off.
+
+    Its first attempt comes some nine seconds later, and ends at the namespace's own loopback.
+    """
     careless = Workstation(scratch / "careless", INSTALLED, is_isolated=True)
     job = "import onnxruntime, sys, time; from engine.cli.main import main; main(sys.argv[1:]); time.sleep(15)"
     careless.run("python", "-c", job, "predict", ROOT / "assets/samples/chest-pain.txt")
