@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 from engine.audit.finding import FLAG_BITS, Finding, Record, Sensitivity
 from engine.audit.store import Store
-from engine.audit.verdict import ERROR_KEYS, Verdict
+from engine.audit.verdict import ERROR_KEYS, Verdict, checked
 from engine.codebook.column import CodeReading
 from engine.codebook.rules import Patient
-from engine.codebook.tree import codebook
-from engine.errors import InputError
+from engine.codebook.tree import Level, codebook
+from engine.notes.documents import check_length
 from engine.notes.episodes import Episode
+from engine.notes.text import legible
 
 _ENTRIES = """
     SELECT e.*, f.*, v.*, s.was_seen FROM json_each(?) AS wanted CROSS JOIN episodes e ON e.number = wanted.value
@@ -40,6 +41,7 @@ class Entry:
     is_sampled: bool
     was_seen: bool  # its flag had been shown before it was sampled
     is_added: bool  # flagged by hand from a single note, and so outside the sampled population
+    was_flagged: bool = False  # when it first got a verdict; scoring again does not change it
 
     @property
     def is_blind(self) -> bool:
@@ -53,7 +55,7 @@ def record_of(episode: Episode) -> Record:
 class Audit:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._undoable: list[tuple[int, tuple | None]] = []
+        self._undoable: list[tuple[int, Verdict | None]] = []
 
     @classmethod
     def open(cls, path: Path, passphrase: str, to_write: bool = True) -> "Audit":
@@ -94,7 +96,7 @@ class Audit:
         """Empty for an episode without one."""
         pieces = self.store.query(
             "SELECT episode, text FROM pieces WHERE episode IN (SELECT value FROM json_each(?))"
-            " ORDER BY episode, document, line, input_row",
+            " ORDER BY episode, document, line, input_row, rowid",
             json.dumps([int(number) for number in numbers]),
         )
         notes = {number: "\n".join(text for _, text in group) for number, group in groupby(pieces, lambda row: row[0])}
@@ -107,6 +109,8 @@ class Audit:
         """A coder's own flag. Returns the new episode's number."""
         reason, flags = f"Flagged by hand. {finding.reason}", sum(FLAG_BITS.values())
         finding = replace(finding, reason=reason, suspicion=1.0, flags=flags)
+        check_length(text, "The note")
+        name, text, typed = map(legible, (name, text, typed))
         with self.store.writing():
             number = len(self) + 1
             episode = Episode(
@@ -138,39 +142,35 @@ class Audit:
             self.store.insert("seen", [(int(number),) for number in numbers])
 
     def give_verdict(self, number: int, verdict: Verdict) -> None:
-        if verdict.kind == "incorrect":
-            right = codebook().find(verdict.code)
-            if right is None or not right.billable:
-                raise InputError("An 'incorrect' verdict needs the complete code that should have been recorded.")
-            if right == self.entry(number).episode.code.node:
-                raise InputError(f"{right.code} is the recorded code itself.")
-            verdict = Verdict("incorrect", right.code, verdict.error_key, verdict.comment)
-        before = self._set_verdict(number, astuple(verdict), "verdict")
-        self._undoable.append((number, before))
+        """It is on disk when this returns."""
+        entry = self.entry(number)
+        self._set_verdict(entry, checked(verdict, entry.episode.code.node), "verdict")
+        self._undoable.append((number, entry.verdict))
 
     def undo(self) -> int | None:
         """Take back the last verdict given since the audit was opened. Returns its episode."""
         if not self._undoable:
             return None
         number, before = self._undoable[-1]
-        self._set_verdict(number, before, "verdict undone")
+        self._set_verdict(self.entry(number), before, "verdict undone")
         return self._undoable.pop()[0]
 
-    def _set_verdict(self, number: int, fields: tuple | None, action: str) -> tuple | None:
-        store = self.store
+    def _set_verdict(self, entry: Entry, verdict: Verdict | None, action: str) -> None:
+        store, number, before = self.store, entry.episode.number, entry.verdict
         with store.writing():
-            before = self.entry(number).verdict
-            store.query("DELETE FROM verdicts WHERE episode = ?", number)
-            if fields:
-                store.insert("verdicts", [(number, *fields, False)])
-                finding = self.entry(number).finding
-                was_flagged = finding is not None and finding.status(self.sensitivity) == "flagged"
-                store.insert("verdicts", [(number, *fields, was_flagged)])
-            else:  # the verdict had unveiled the flag
+            if verdict is None:
+                store.query("DELETE FROM verdicts WHERE episode = ?", number)
+            else:
+                is_flagged = store.query(
+                    "SELECT 1 FROM findings WHERE episode = ? AND flags & ?", number, FLAG_BITS[self.sensitivity]
+                )
+                was_flagged = entry.was_flagged if before else bool(is_flagged)
+                store.insert("verdicts", [(number, *astuple(verdict), was_flagged)])
+            # The first verdict unveiled the flag, so one that takes its place is no longer blind.
+            if before and (verdict is None or (verdict.kind, verdict.code) != (before.kind, before.code)):
                 store.query("UPDATE sample SET was_seen = 1 WHERE episode = ?", number)
             store.insert("seen", [(number,)])
-            store.log(action, fields and asdict(Verdict(*fields)), before and asdict(before), number)
-        return astuple(before) if before else None
+            store.log(action, verdict and asdict(verdict), before and asdict(before), number)
 
 
 def _episode_row(episode: Episode, is_added: bool) -> tuple:
@@ -195,18 +195,24 @@ def _finding_row(scored: Scored) -> tuple:
 
 
 def _entry(row: tuple) -> Entry:
+    episode, is_added, finding = row[:13], row[14], row[16:25]
+    *given, was_flagged, was_seen = row[27:]
+    verdict, is_sampled = Verdict(*given) if given[0] else None, was_seen is not None
+    shown = _finding(*finding) if finding[0] is not None and (verdict or not is_sampled) else None
+    return Entry(_episode(episode), shown, verdict, is_sampled, bool(was_seen), bool(is_added), bool(was_flagged))
+
+
+def _episode(row: tuple) -> Episode:
     book = codebook()
-    number, key, raw, code, remark, is_unreadable, secondary, patient_id, age, sex, date, coder, specialty = row[:13]
-    scored, reason, suspicion, flags, edits, level, suggested, suggested_p, recorded_p, second_opinion = row[15:25]
+    number, key, raw, code, remark, is_unreadable, secondary, patient_id, age, sex, date, coder, specialty = row
     reading = CodeReading(book[code] if code else None, remark, bool(is_unreadable))
     others = tuple(book[other] for other in secondary.split())
-    episode = Episode(number, key, raw, reading, others, patient_id, Patient(age, sex), date, coder, specialty)
-    verdict, was_seen = Verdict(*row[27:31]) if row[26] else None, row[32]
-    finding = None
-    if scored and (verdict or was_seen is None):
-        rules, node = tuple(filter(None, edits.split(";"))), book[suggested] if suggested else None
-        finding = Finding(reason, suspicion, flags, rules, level, node, suggested_p, recorded_p, second_opinion)
-    return Entry(episode, finding, verdict, was_seen is not None, bool(was_seen), bool(row[14]))
+    return Episode(number, key, raw, reading, others, patient_id, Patient(age, sex), date, coder, specialty)
+
+
+def _finding(reason: str, suspicion: float, flags: int, edits: str, level: Level, code: str, *rest: Any) -> Finding:
+    rules = tuple(filter(None, edits.split(";")))
+    return Finding(reason, suspicion, flags, rules, level, codebook()[code] if code else None, *rest)
 
 
 def write_from(

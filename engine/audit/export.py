@@ -1,36 +1,33 @@
 """Findings, corrections and rejected rows as tables."""
 
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from pathlib import Path
-
-import numpy as np
 
 from engine.audit.audit import Audit, Entry
 from engine.audit.finding import Finding, Sensitivity
-from engine.audit.sheets import Cell, Sheet, write_csv, write_xlsx
-from engine.audit.verdict import KINDS
+from engine.audit.sheets import Cell, Sheet, check_xlsx_rows, write_csv, write_xlsx
 from engine.audit.worklist import Selection, Worklist
 from engine.errors import InputError
 
 SUFFIXES = (".csv", ".xlsx")
 FINDINGS = (
-    "id recorded_code status suspicion level suggested_code suggested_p recorded_p edits reason raw_code "
-    "second_opinion coder specialty date sampled verdict right_code error_key comment"
-).split()
-CORRECTIONS = "id recorded_code right_code error_key comment raw_code coder specialty date".split()
+    *("id", "recorded_code", "status", "suspicion", "level", "suggested_code", "suggested_p", "recorded_p", "edits"),
+    *("reason", "raw_code", "second_opinion", "coder", "specialty", "date", "sampled"),
+    *("verdict", "right_code", "error_key", "comment"),
+)
+CORRECTIONS = ("id", "recorded_code", "right_code", "error_key", "comment", "raw_code", "coder", "specialty", "date")
 
 
 def export_findings(audit: Audit, path: Path) -> None:
-    sensitivity, entries = audit.sensitivity, audit.entries(Worklist(audit).select(Selection()))
-    rows = ([cells[name] for name in FINDINGS] for cells in (_cells(entry, sensitivity) for entry in entries))
-    _write(path, Sheet("Findings", FINDINGS, rows), rejected_rows(audit))
+    if path.suffix.lower() == ".xlsx":
+        check_xlsx_rows(len(audit))
+    _write(path, _sheet("Findings", FINDINGS, audit, Worklist(audit).select(Selection())), rejected_rows(audit))
 
 
 def export_corrections(audit: Audit, path: Path) -> None:
-    numbers = np.flatnonzero(Worklist(audit).verdicts == list(KINDS).index("incorrect")) + 1
-    rows = (
-        [cells[name] for name in CORRECTIONS] for cells in (_cells(entry, "usual") for entry in audit.entries(numbers))
-    )
-    _write(path, Sheet("Corrections", CORRECTIONS, rows))
+    numbers = [row[0] for row in audit.store.query("SELECT episode FROM verdicts WHERE kind = 'incorrect' ORDER BY 1")]
+    _write(path, _sheet("Corrections", CORRECTIONS, audit, numbers))
 
 
 def export_rejections(audit: Audit, path: Path) -> None:
@@ -39,6 +36,11 @@ def export_rejections(audit: Audit, path: Path) -> None:
 
 def rejected_rows(audit: Audit) -> Sheet:
     return Sheet("Rejected rows", ("file", "row", "id", "reason"), audit.store.query("SELECT * FROM rejections"))
+
+
+def _sheet(name: str, header: Sequence[str], audit: Audit, numbers: Iterable[int]) -> Sheet:
+    sensitivity = audit.sensitivity
+    return Sheet(name, header, (itemgetter(*header)(_cells(entry, sensitivity)) for entry in audit.entries(numbers)))
 
 
 def _write(path: Path, first: Sheet, *more: Sheet) -> None:

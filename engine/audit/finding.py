@@ -60,20 +60,28 @@ class Finding:
 
 def by_rules(record: Record, opinion: Finding) -> Finding:
     """The model's `opinion`, overruled by the rules: one that fails flags the code with suspicion 1."""
-    node, remarks = record.code.node, [record.code.remark]
-    if record.code.is_unreadable:
-        return replace(opinion, reason=record.code.remark)
-    if node is None:
-        edits = [Edit("invalid_code", "The recorded code is not an ICD-9-CM diagnosis code.")]
+    node, edits = record.code.node, _failed(record)
+    if edits:
+        rules = tuple(edit.rule for edit in edits)
+        opinion = replace(opinion, suspicion=1.0, flags=sum(FLAG_BITS.values()), edits=rules)
+        sentences = [edit.reason for edit in edits]
+    elif node and not node.billable:
+        whole = f"{node.code} was a complete code until {complete_until(node)}, and is judged as one."
+        sentences = [whole, opinion.reason]
     else:
-        edits = failed_edits(node, record.patient, record.secondary, record.date)
-        if not edits and not node.billable:
-            remarks.append(f"{node.code} was a complete code until {complete_until(node)}, and is judged as one.")
-    if not edits:
-        return replace(opinion, reason=" ".join([*remarks, opinion.reason]).strip())
-    reason = " ".join([*remarks, *(edit.reason for edit in edits)]).strip()
-    rules = tuple(edit.rule for edit in edits)
-    return replace(opinion, reason=reason, suspicion=1.0, flags=sum(FLAG_BITS.values()), edits=rules)
+        sentences = [] if record.code.is_unreadable else [opinion.reason]
+    if opinion.suggested and opinion.suggested != node:
+        refusals = failed_edits(opinion.suggested, record.patient)
+        sentences += [f"A rule would refuse the suggestion: {edit.reason}" for edit in refusals]
+    return replace(opinion, reason=" ".join([record.code.remark, *sentences]).strip())
+
+
+def _failed(record: Record) -> list[Edit]:
+    if record.code.node:
+        return failed_edits(record.code.node, record.patient, record.secondary, record.date)
+    if record.code.is_unreadable:
+        return []
+    return [Edit("invalid_code", "The recorded code is not an ICD-9-CM diagnosis code.")]
 
 
 class Checker:
@@ -115,9 +123,11 @@ class Checker:
 
 def _disagreement(prediction: Prediction, record: Record, recorded: Node, suggested: Node, level: Level) -> str:
     ours, theirs = (codebook().at_level(node, level) or node for node in (suggested, recorded))
+    our_p, their_p = prediction.of(ours), prediction.of(theirs)
+    who = "The model" if our_p > their_p else "Only the model's best single code"  # it can lie outside the best group
     sentences = [
-        f"The model parts from the record at the {LEVEL_NAMES[level]}: {ours.code} has "
-        f"{percent(prediction.of(ours))}, the recorded {theirs.code} has {percent(prediction.of(theirs))}.",
+        f"{who} parts from the record at the {LEVEL_NAMES[level]}: {ours.code} has {percent(our_p)}, "
+        f"the recorded {theirs.code} has {percent(their_p)}.",
         f"It suggests {suggested.code}, {suggested.title}.",
     ]
     if suggested in record.secondary:
@@ -126,4 +136,4 @@ def _disagreement(prediction: Prediction, record: Record, recorded: Node, sugges
         sentences.append("That is a symptom, which study may have explained.")
     elif recorded.is_symptom and not suggested.is_symptom:
         sentences.append("The recorded code is a symptom; the record may support a diagnosis.")
-    return " ".join([*sentences, *(edit.reason for edit in failed_edits(suggested, record.patient))])
+    return " ".join(sentences)

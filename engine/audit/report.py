@@ -1,41 +1,17 @@
-"""What a report says, apart from how a PDF or a workbook shows it."""
+"""An audit's report, as a PDF or a workbook."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
 from engine import VERSION
-from engine.audit.audit import Audit, Entry
-from engine.audit.finding import SENSITIVITIES
-from engine.audit.sampling import Estimate, design_of
-from engine.audit.sheets import Cell, Sheet, write_xlsx
-from engine.audit.summary import NOT_GIVEN, Bar, Summary, Tally, chapter_name, grouped
-from engine.audit.verdict import KINDS
+from engine.audit.audit import Audit
+from engine.audit.chapters import TITLE, Chapter, report_chapters
+from engine.audit.chapters import accuracy_in_words as accuracy_in_words
+from engine.audit.sheets import Sheet, write_xlsx
 from engine.errors import InputError
 
 SUFFIXES = (".pdf", ".xlsx")
-TARGETS = (0.90, 0.95)
-
-_LIMITS = (
-    "The principal diagnosis is settled after study, and the history of present illness is written before. The model "
-    "reads only that history, so a flag is a reason to pull the record and not an error, and an episode without a flag "
-    "has not been shown to be right.",
-    "The bundled model learnt from model-written text and no patient data. It is weakest on the fourth and fifth digits "
-    "and on rare diseases. A model that learnt from a site's episodes has learnt the site's habitual mistakes too.",
-    "The rules follow the Medicare Code Editor, version 32. The error keys claim conformance to no national method.",
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Chapter:
-    title: str
-    paragraphs: Sequence[str] = ()
-    header: Sequence[str] = ()
-    rows: Sequence[Sequence[Cell]] = ()
-    bars: Sequence[Bar] = ()
-    estimate: Estimate | None = None
 
 
 def write_report(audit: Audit, path: Path, is_identified: bool = False) -> None:
@@ -43,192 +19,20 @@ def write_report(audit: Audit, path: Path, is_identified: bool = False) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path.name} must end in .pdf or .xlsx.")
     chapters = report_chapters(audit, is_identified)
+    holds = "holds patient identifiers" if is_identified else "holds no note text or patient identifiers"
+    footer = f"{date.today()} · HoPI Coder {VERSION} · {holds}"
     if path.suffix.lower() == ".pdf":
         from engine.audit.pdf import write_pdf
 
-        holds = "holds patient identifiers" if is_identified else "holds no note text or patient identifiers"
-        write_pdf(chapters, f"{date.today()} · HoPI Coder {VERSION} · {holds}", path)
+        write_pdf(chapters, footer, path)
     else:
-        prose = [[line] for each in chapters if each.paragraphs for line in (each.title.upper(), *each.paragraphs, "")]
-        tables = [Sheet(each.title, each.header, each.rows) for each in chapters if each.rows]
-        charts = [
-            Sheet(
-                each.title,
-                ("Group", "Flags", "Out of"),
-                [(bar.label, bar.count, bar.out_of or None) for bar in each.bars],
-            )
-            for each in chapters
-            if each.bars
-        ]
-        write_xlsx([Sheet("Report", ["Clinical coding audit"], prose), *tables, *charts], path)
+        write_xlsx(_sheets(chapters, footer), path)
 
 
-def report_chapters(audit: Audit, is_identified: bool) -> list[Chapter]:
-    summary = Summary(audit)
-    facets: dict[str, Callable[[Entry], str]] = {
-        "chapter": lambda entry: chapter_name(entry.episode.code.node.code if entry.episode.code.node else ""),
-        "specialty": lambda entry: entry.episode.specialty,
-        "coder": lambda entry: entry.episode.coder,
-    }
-    chapters = [
-        _accuracy(summary),
-        _scope(audit, is_identified),
-        _counts(audit, summary),
-        _by_key(audit, summary),
-        *(_by_facet(summary, name, key) for name, key in facets.items()),
-        _reviews(summary),
-        Chapter("Flags by chapter", bars=[bar for bar in summary.flags_by("chapter") if bar.count]),
-        Chapter("Commonest flags", bars=summary.commonest_pairs()),
-        Chapter("The model's limits", _LIMITS),
-        _worksheet(audit, summary, is_identified),
-    ]
-    return [chapter for chapter in chapters if chapter.paragraphs or chapter.rows or chapter.bars]
-
-
-def accuracy_in_words(summary: Summary) -> list[str]:
-    tally, estimate = summary.sample_reviews, summary.accuracy()
-    if estimate is None:
-        missing = "The random sample has no verdicts yet" if summary.sampled else "No random sample was drawn"
-        return [f"{missing}, so there is no accuracy. Flags cannot give one: they are chosen for being suspect."]
-    sentences = [
-        f"Principal codes were right in {estimate.share:.1%} of episodes (95% interval {estimate.low:.1%} to "
-        f"{estimate.high:.1%}), from {tally.right:,} right of {tally.judged:,} judged in the random sample."
-    ]
-    for target in TARGETS:
-        outcome = (
-            "met" if estimate.low >= target else "missed" if estimate.high < target else "neither shown met nor missed"
-        )
-        sentences.append(f"The {target:.0%} target is {outcome}.")
-    if waiting := len(summary.sampled) - tally.kinds.total():
-        sentences.append(f"The figure is provisional: {waiting:,} sampled episodes have no verdict yet.")
-    if summary.unrepresented_coders:
-        sentences.append(f"It leaves out {summary.unrepresented_coders} coders who have no judged episode.")
-    return [" ".join(sentences)]
-
-
-def _accuracy(summary: Summary) -> Chapter:
-    paragraphs, kinds = accuracy_in_words(summary), summary.sample_reviews.kinds
-    if kinds:
-        seen = sum(entry.was_seen for entry in summary.sampled)
-        paragraphs.append(
-            f"Acceptable alternatives ({kinds['acceptable']}) count as right. Open queries ({kinds['query']}) and records "
-            f"unsafe to audit ({kinds['unsafe']}) are left out. The sample was reviewed with the model hidden"
-            + (f", but for {seen:,} episodes whose flag had been seen; the worksheet marks them." if seen else ".")
-        )
-    return Chapter("Accuracy", paragraphs, estimate=summary.accuracy())
-
-
-def _scope(audit: Audit, is_identified: bool) -> Chapter:
-    store, design = audit.store, design_of(audit)
-    facts, model = store.setting("import"), store.setting("model")
-    first, last = store.query("SELECT min(date), max(date) FROM episodes WHERE date != ''")[0]
-    auditors = [row[0] for row in store.query("SELECT DISTINCT who FROM trail WHERE action = 'verdict' ORDER BY 1")]
-    paragraphs = [
-        f"The principal ICD-9-CM codes of {facts['episodes']:,} episodes{f', dated {first} to {last}' if first else ''}, "
-        f"imported on {facts['date']}{' and reviewed by ' + ', '.join(auditors) if auditors else ''}. The inpatient rule "
-        "applies: a diagnosis still probable at discharge is coded as established.",
-    ]
-    if design:
-        method = (
-            "for each coder, and weighted by each coder's episodes when pooled" if design.is_per_coder else "overall"
-        )
-        paragraphs.append(
-            f"The sample is a random {design.size:,} {method}, drawn with seed {design.seed} from all imported episodes, "
-            "those without a note included. Intervals are Wilson's."
-        )
-    if model:
-        paragraphs.append(
-            f"Flags come from coding rules and from {model['name']}, trained on {model['trained_on']}. "
-            f"Setting: {SENSITIVITIES[audit.sensitivity].lower()}."
-        )
-    hashes = [
-        (each["name"] if is_identified else f"input {at}", each["sha256"]) for at, each in enumerate(facts["inputs"], 1)
-    ]
-    hashes += [("the model", model["sha256"])] if model else []
-    paragraphs += [*facts["notices"], *(f"SHA-256 of {name}: {digest}" for name, digest in hashes)]
-    return Chapter("Scope and method", paragraphs)
-
-
-def _counts(audit: Audit, summary: Summary) -> Chapter:
-    facts, statuses = audit.store.setting("import"), summary.statuses
-    reviewed = summary.sample_reviews.kinds.total()
-    rows = [
-        ("Input rows and documents", facts["rows"]),
-        ("    rejected, each listed with its reason", facts["rejected"]),
-        ("    imported", facts["rows"] - facts["rejected"]),
-        ("Episodes", len(audit)),
-        ("    flagged", statuses["flagged"]),
-        ("    not flagged", statuses["not_flagged"]),
-        ("    not scored", statuses["not_scored"]),
-        ("    waiting to be scored", statuses["waiting"]),
-        ("    sampled, with the finding hidden until the verdict", statuses["blind"]),
-        ("Episodes added by hand, of those above", len(audit) - facts["episodes"]),
-        ("Sampled", len(summary.sampled)),
-        ("Reviewed", reviewed + len(summary.others)),
-        ("    in the sample", reviewed),
-        ("    for a flag", summary.flag_reviews.kinds.total()),
-        ("    for another reason", summary.other_reviews.kinds.total()),
-    ]
-    return Chapter("Counts", header=("What", "Number"), rows=rows)
-
-
-def _by_key(audit: Audit, summary: Summary) -> Chapter:
-    sampled, others = (
-        Counter(entry.verdict.error_key for entry in entries if entry.verdict and entry.verdict.kind == "incorrect")
-        for entries in (summary.sampled, summary.others)
-    )
-    meanings = audit.error_keys
-    rows = [(key or NOT_GIVEN, meanings.get(key, ""), sampled[key], others[key]) for key in sorted(sampled + others)]
-    return Chapter("Errors by key", header=("Key", "Meaning", "In the sample", "Outside it"), rows=rows)
-
-
-def _by_facet(summary: Summary, name: str, key: Callable[[Entry], str]) -> Chapter:
-    sampled, others = grouped(summary.sampled, key), grouped(summary.others, key)
-    rows = []
-    for group in sorted(sampled | others):
-        inside, outside = Tally.of(sampled.get(group, [])), Tally.of(others.get(group, []))
-        if inside.judged or outside.incorrect:
-            accuracy = summary.accuracy(sampled.get(group, []))
-            rows.append((group, inside.judged, inside.incorrect, str(accuracy or ""), outside.incorrect))
-    header = (name.capitalize(), "Judged in sample", "Errors in sample", "Accuracy (95% interval)", "Errors outside it")
-    return Chapter(f"Errors by {name}", header=header, rows=[] if [row[0] for row in rows] == [NOT_GIVEN] else rows)
-
-
-def _reviews(summary: Summary) -> Chapter:
-    flags = summary.flag_reviews
-    if not summary.others and not summary.sample_reviews.kinds:
-        return Chapter("Reviews")
-    confirmed = f"{flags.incorrect:,} of {flags.judged:,} judged flags outside the sample were confirmed. " * bool(
-        flags.judged
-    )
-    tallies = (summary.sample_reviews, flags, summary.other_reviews)
-    return Chapter(
-        "Flagged reviews",
-        [confirmed + "Episodes chosen for being suspect are no part of the accuracy."],
-        ("Verdict", "Sample", "Flagged", "Other"),
-        [(name, *(tally.kinds[kind] for tally in tallies)) for kind, name in KINDS.items()],
-    )
-
-
-def _worksheet(audit: Audit, summary: Summary, is_identified: bool) -> Chapter:
-    rows, sensitivity = [], audit.sensitivity
-    for entry in (*summary.sampled, *summary.others):
-        episode, finding, verdict = entry.episode, entry.finding, entry.verdict
-        is_flagged = finding is not None and finding.status(sensitivity) == "flagged"
-        source = (
-            ("Sample, seen" if entry.was_seen else "Sample") if entry.is_sampled else "Flag" if is_flagged else "Other"
-        )
-        rows.append(
-            (
-                episode.id if is_identified else episode.number,
-                source,
-                episode.coder,
-                episode.code.node.code if episode.code.node else "no valid code",
-                finding.suggested.code if finding and finding.suggested else "",
-                KINDS[verdict.kind] if verdict else "Not reviewed",
-                *((verdict.code, verdict.error_key) if verdict else ("", "")),
-                *((episode.patient_id, verdict.comment if verdict else "") if is_identified else ()),
-            )
-        )
-    header = ("Episode", "Chosen by", "Coder", "Recorded", "Suggested", "Verdict", "Auditor's", "Key")
-    return Chapter("Worksheet", header=header + ("Patient", "Comment") * is_identified, rows=rows)
+def _sheets(chapters: Sequence[Chapter], footer: str) -> Iterator[Sheet]:
+    prose = [line for each in chapters if each.paragraphs for line in ("", each.title.upper(), *each.paragraphs)]
+    yield Sheet("Report", [TITLE], [[line] for line in (footer, *prose)])
+    for chapter in chapters:
+        bars = [(bar.label, bar.count, bar.out_of)[: len(chapter.header)] for bar in chapter.bars]
+        if rows := chapter.rows or bars:
+            yield Sheet(chapter.title, chapter.header, rows)

@@ -43,6 +43,8 @@ def draw_sample(audit: Audit, design: Design) -> None:
     smaller one. A sample can grow but not be drawn again, since a second try would be a choice and not chance.
     """
     store, earlier = audit.store, design_of(audit)
+    if design.size < 1:
+        raise InputError("A sample needs at least one episode.")
     if earlier and (design.size <= earlier.size or design != Design(design.size, earlier.seed, earlier.is_per_coder)):
         raise InputError("This audit has its sample. It can be enlarged, but not drawn again.")
     strata = defaultdict(list)
@@ -74,7 +76,7 @@ def wilson(share: float, count: float) -> Estimate:
 
 
 def pooled(outcomes: Sequence[tuple[bool, float]]) -> Estimate | None:
-    """From (is right, how many episodes it stands for). Unequal weights widen the interval, by Kish's effective size."""
+    """From (is right, how many episodes it stands for). Unequal weights widen the interval (Kish's effective size)."""
     if not outcomes:
         return None
     total = sum(weight for _, weight in outcomes)

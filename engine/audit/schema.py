@@ -32,5 +32,6 @@ MIGRATIONS = [
     CREATE TRIGGER trail_is_not_changed BEFORE UPDATE ON trail BEGIN SELECT RAISE(ABORT, 'append only'); END;
     CREATE TRIGGER trail_is_not_cut BEFORE DELETE ON trail BEGIN SELECT RAISE(ABORT, 'append only'); END;
     CREATE TRIGGER record_stands BEFORE UPDATE ON episodes BEGIN SELECT RAISE(ABORT, 'never overwritten'); END;
+    CREATE TRIGGER record_stays BEFORE DELETE ON episodes BEGIN SELECT RAISE(ABORT, 'never overwritten'); END;
     """,
 ]

@@ -43,9 +43,7 @@ class Scorer:
         if history in self._memory:
             finding = by_rules(record, Finding(TRAINED_ON))
         else:
-            finding = self._checker.check(
-                record, self._model.predict(note, section.span, episode.patient)
-            )
+            finding = self._checker.check(record, self._model.predict(note, section.span, episode.patient))
         if self._bundled and self._bundled_checker:
             opinion = self._bundled_checker.opinion(record, self._bundled.predict(note, section.span, episode.patient))
             finding = beside(finding, opinion)

@@ -43,6 +43,11 @@ def write_csv(sheet: Sheet, path: Path) -> None:
         writer.writerows([_inert(cell) for cell in row] for row in sheet.rows)
 
 
+def check_xlsx_rows(count: int) -> None:
+    if count > MAX_XLSX_ROWS:
+        raise InputError(f"An XLSX file takes up to {MAX_XLSX_ROWS:,} rows. Write CSV instead.")
+
+
 def write_xlsx(sheets: Iterable[Sheet], path: Path) -> None:
     from xlsxwriter import Workbook
 
@@ -61,12 +66,10 @@ def _fill(page: Any, sheet: Sheet, heading: Any, text: Any) -> None:
     for column, name in enumerate(sheet.header):
         page.write_string(0, column, name, heading)
     for number, row in enumerate(sheet.rows, 1):
-        if number > MAX_XLSX_ROWS:
-            raise InputError(f"An XLSX file takes up to {MAX_XLSX_ROWS:,} rows. Write CSV instead.")
+        check_xlsx_rows(number)
         for column, cell in enumerate(row):
             if isinstance(cell, str):
-                shown = cell if len(cell) <= _MAX_CELL else cell[: _MAX_CELL - 20] + " [cut: cell is full]"
-                page.write_string(number, column, shown, text)
+                _write_text(page, number, column, cell, text)
                 widths[column] = max(widths[column], len(cell))
             elif cell is not None:
                 page.write_number(number, column, cell)
@@ -75,6 +78,14 @@ def _fill(page: Any, sheet: Sheet, heading: Any, text: Any) -> None:
     page.freeze_panes(1, 0)
     if len(widths) > 2:
         page.autofilter(0, 0, number, len(widths) - 1)
+
+
+def _write_text(page: Any, row: int, column: int, cell: str, style: Any) -> None:
+    shown = cell if len(cell) <= _MAX_CELL else cell[: _MAX_CELL - 20] + " [cut: cell is full]"
+    if shown.startswith("<r>") and shown.endswith("</r>"):  # XlsxWriter would take it for its own markup
+        page.write_rich_string(row, column, shown[0], shown[1], shown[2:], style)
+    elif shown:
+        page.write_string(row, column, shown, style)
 
 
 def _inert(cell: Cell) -> Cell:

@@ -3,30 +3,37 @@
 import getpass
 import json
 import platform
+import shutil
 import threading
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from sqlcipher3 import dbapi2 as sqlite
 
+from engine.audit.files import check_new as check_new
+from engine.audit.files import creating, take_lock, unfinished
 from engine.audit.schema import MIGRATIONS
 from engine.errors import InputError
+from engine.notes.text import legible
 
 SUFFIX = ".hopiaudit"
 SHORTEST_PASSPHRASE = 8
+_PRAGMAS = (
+    "journal_mode = DELETE",  # a write-ahead log fails on network shares
+    "synchronous = EXTRA",
+    "temp_store = MEMORY",  # or a sort would spill patient data into a temporary file
+    "recursive_triggers = ON",  # or INSERT OR REPLACE would pass the triggers that guard the record and the trail
+    "cache_size = -60000",
+)
 
 
 class WrongPassphrase(InputError):
     pass
-
-
-def check_new(path: Path) -> None:
-    if path.exists():
-        raise InputError(f"{path.name} exists already, and an audit file is never overwritten.")
 
 
 def check_passphrase(passphrase: str) -> None:
@@ -34,49 +41,27 @@ def check_passphrase(passphrase: str) -> None:
         raise InputError(f"The passphrase needs at least {SHORTEST_PASSPHRASE} characters.")
 
 
-def take_lock(path: Path) -> FileLock | None:
-    """None while another program holds it. The system's own lock ends with its process, so a crash leaves none."""
-    lock = FileLock(f"{path.resolve()}.lock", thread_local=False, mode=0o666)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        return None
-    return lock
-
-
 class Store:
     """One connection, which threads take turns at."""
 
     def __init__(self, path: Path | None, passphrase: str, is_new: bool = False) -> None:
         """Without a `path` the audit lives in memory alone."""
-        self.path, self.name = path, path.name if path else "The audit"
+        self.path, self.name = path, path.name.removesuffix(".part") if path else "The audit"
         self._turn = threading.RLock()
         self._lock: FileLock | None = None
         if path and not is_new and not (path.is_file() and path.stat().st_size):
             raise InputError(f"{self.name} is missing or empty.")
-        with self._errors():
-            self._db = sqlite.connect(
-                str(path or ":memory:"), isolation_level=None, check_same_thread=False, timeout=10
-            )
-            if path:
-                self._db.execute("PRAGMA cipher_log_level = NONE")
-                self._db.execute(f"PRAGMA key = {_quoted(passphrase)}")
-        try:
-            self._start(is_new)
-        except BaseException:
-            self._db.close()
-            raise
+        self._connect(passphrase, is_new)
 
     def become_writer(self) -> None:
         assert self.path
-        self._lock = take_lock(self.path)
-        if self._lock is None:
-            holder = self.setting("holder", "another program")
-            self.close()
-            raise InputError(f"{self.name} is held by {holder}. One person writes to an audit at a time.")
         try:
+            self._lock = take_lock(self.path)
+            if self._lock is None:
+                holder = self.setting("holder", "another program")
+                raise InputError(f"{self.name} is held by {holder}. One person writes to an audit at a time.")
             self._migrate()
-            with self.writing():
+            with suppress(InputError), self.writing():  # a full disk must not keep anyone from opening the audit
                 self.set("holder", f"{who()} on {platform.node()} since {datetime.now():%Y-%m-%d %H:%M}")
         except BaseException:
             self.close()
@@ -122,26 +107,41 @@ class Store:
         self.insert("trail", [(None, time, who(), action, episode, json.dumps(before), json.dumps(after))])
 
     def change_passphrase(self, passphrase: str) -> None:
+        """A copy under the new key takes the file's place, so that after any failure one passphrase opens all of it."""
+        assert self.path
         check_passphrase(passphrase)
-        self.query(f"PRAGMA rekey = {_quoted(passphrase)}")
-        with self.writing():
-            self.log("passphrase changed")
+        path, in_force = self.path.resolve(), self._passphrase
+        with self._turn, unfinished(path) as part:
+            self._copy(part, passphrase)
+            with closing(Store(part, passphrase)) as copy, copy.writing():
+                copy.log("passphrase changed")
+            self._db.close()  # Windows replaces no open file
+            try:
+                shutil.copymode(path, part)
+                part.replace(path)
+                in_force = passphrase
+            except OSError as error:
+                raise InputError(f"The passphrase stays as it was: {error.strerror}.") from error
+            finally:
+                self._connect(in_force)
 
     def back_up(self, target: Path, passphrase: str) -> None:
-        check_new(target)
-        unfinished = target.with_name(target.name + ".part")
-        unfinished.unlink(missing_ok=True)
+        check_passphrase(passphrase)
+        with creating(target) as part:
+            self._copy(part, passphrase)
+
+    def _copy(self, target: Path, passphrase: str) -> None:
+        with self._turn, self._errors(), closing(_keyed(target, passphrase)) as copy:
+            self._db.backup(copy)
+
+    def _connect(self, passphrase: str, is_new: bool = False) -> None:
+        with self._errors():
+            self._db, self._passphrase = _keyed(self.path, passphrase), passphrase
         try:
-            with self._turn, self._errors():
-                copy = sqlite.connect(str(unfinished))
-                try:
-                    copy.execute(f"PRAGMA key = {_quoted(passphrase)}")
-                    self._db.backup(copy)
-                finally:
-                    copy.close()
-            unfinished.rename(target)
-        finally:
-            unfinished.unlink(missing_ok=True)
+            self._start(is_new)
+        except BaseException:
+            self._db.close()
+            raise
 
     def _start(self, is_new: bool) -> None:
         try:
@@ -154,8 +154,7 @@ class Store:
             raise InputError(f"{self.name} was made by a newer HoPI Coder (audit format {version}). Update to open it.")
         if not version and not is_new:
             raise InputError(f"{self.name} is not an audit file.")
-        # A write-ahead log fails on network shares, and a sort must not spill patient data into a temporary file.
-        for pragma in ("journal_mode = DELETE", "synchronous = EXTRA", "temp_store = MEMORY", "cache_size = -60000"):
+        for pragma in _PRAGMAS:
             self.query(f"PRAGMA {pragma}")
         if is_new:
             self._migrate()
@@ -183,6 +182,13 @@ def who() -> str:
         return "unknown"
 
 
-def _quoted(passphrase: str) -> str:
-    """A PRAGMA takes no parameters."""
-    return "'" + passphrase.replace("'", "''") + "'"
+def _keyed(path: Path | None, passphrase: str) -> sqlite.Connection:
+    if path and not passphrase:  # to SQLCipher that would mean no encryption
+        raise WrongPassphrase("An audit file needs its passphrase.")
+    db = sqlite.connect(path or ":memory:", isolation_level=None, check_same_thread=False, timeout=10)
+    if path:
+        # Keyboards compose "é" in two ways, and a PRAGMA takes no parameters.
+        key = unicodedata.normalize("NFC", legible(passphrase)).replace("'", "''").replace("\0", "")
+        db.execute("PRAGMA cipher_log_level = NONE")
+        db.execute(f"PRAGMA key = '{key}'")
+    return db

@@ -58,9 +58,8 @@ class Summary:
         self.statuses = dict(zip(STATUSES, np.bincount(self._statuses, minlength=len(STATUSES)).tolist(), strict=True))
         self.sampled = list(audit.entries(np.flatnonzero(worklist.is_sampled) + 1))
         self.others = list(audit.entries(np.flatnonzero(~worklist.is_sampled & (worklist.verdicts >= 0)) + 1))
-        was_flagged = {row[0] for row in audit.store.query("SELECT episode FROM verdicts WHERE was_flagged")}
-        self.flag_reviews = Tally.of(entry for entry in self.others if entry.episode.number in was_flagged)
-        self.other_reviews = Tally.of(entry for entry in self.others if entry.episode.number not in was_flagged)
+        self.flag_reviews = Tally.of(entry for entry in self.others if entry.was_flagged)
+        self.other_reviews = Tally.of(entry for entry in self.others if not entry.was_flagged)
         self.sample_reviews = Tally.of(self.sampled)
         self.flags_reviewed = int(((self._statuses == FLAGGED) & (worklist.verdicts >= 0)).sum())
         self._strata: dict[str, int] = audit.store.setting("strata", {})
@@ -68,9 +67,13 @@ class Summary:
         self._judged = Counter(self._stratum_of[entry.episode.number] for entry in self.sampled if _is_judged(entry))
 
     @property
+    def is_weighted(self) -> bool:
+        return len(self._strata) > 1
+
+    @property
     def unrepresented_coders(self) -> int:
         """In a sample drawn for each coder: how many have no verdict yet, and so no part in the pooled rate."""
-        return len(self._strata) - len(self._judged) if len(self._strata) > 1 else 0
+        return len(self._strata) - len(self._judged) if self.is_weighted else 0
 
     def accuracy(self, entries: Iterable[Entry] | None = None) -> Estimate | None:
         """Of the sample, or of part of it. Each verdict stands for its share of its coder's episodes."""

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.codebook.spelling import first_difference
-from engine.codebook.tree import Node
+from engine.codebook.tree import Node, codebook
+from engine.errors import InputError
+from engine.notes.text import legible
 
 Kind = Literal["correct", "acceptable", "incorrect", "query", "unsafe"]
 
@@ -35,6 +37,18 @@ class Verdict:
     code: str = ""  # the auditor's, with "incorrect"
     error_key: str = ""
     comment: str = ""
+
+
+def checked(verdict: Verdict, recorded: Node | None) -> Verdict:
+    """As it is kept: only "incorrect" has a code, in its printed form, and an error key."""
+    if verdict.kind != "incorrect":
+        return Verdict(verdict.kind, comment=legible(verdict.comment))
+    right = codebook().find(verdict.code)
+    if right is None or not right.billable:
+        raise InputError("An 'incorrect' verdict needs the complete code that should have been recorded.")
+    if right == recorded:
+        raise InputError(f"{right.code} is the recorded code itself.")
+    return Verdict("incorrect", right.code, verdict.error_key, legible(verdict.comment))
 
 
 def propose_key(recorded: Node | None, right: Node, secondary: Collection[Node]) -> str:

@@ -104,7 +104,7 @@ class Worklist:
         rows = rows if selection.sort == "number" else np.sort(key) & (2**24 - 1)
         if (column := {"level": levels, "verdict": self.verdicts, **self.facets}.get(selection.sort)) is None:
             return (rows[::-1] if selection.is_reversed else rows) + 1
-        places = column[rows].astype(np.int16 if column.max(initial=0) < 2**15 else np.int32)
+        places: np.ndarray = column[rows].astype(np.int16 if column.max(initial=0) < 2**15 else np.int32)
         return rows[np.argsort(-places if selection.is_reversed else places, kind="stable")] + 1
 
     def _passing(self, selection: Selection, statuses: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -116,7 +116,7 @@ class Worklist:
         if selection.is_reviewed is not None:
             passing &= (self.verdicts >= 0) == selection.is_reviewed
         if selection.level:
-            passing &= levels == LEVELS.index(selection.level)  # type: ignore[arg-type]
+            passing &= levels == LEVELS.index(selection.level)
         for name in ("chapter", "coder", "specialty"):
             if (wanted := getattr(selection, name)) is not None:
                 passing &= np.array([value == wanted for value in self.values[name]])[self.facets[name]]

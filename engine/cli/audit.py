@@ -55,7 +55,7 @@ def audit(options: argparse.Namespace) -> None:
 
 def check_paths(options: argparse.Namespace) -> None:
     """Before any work is done."""
-    from engine.audit.store import check_new
+    from engine.audit.files import check_new
 
     out = options.out
     if out.suffix.lower() not in (".csv", ".xlsx", _AUDIT):
@@ -64,6 +64,10 @@ def check_paths(options: argparse.Namespace) -> None:
         check_new(out)
         if options.episodes.suffix.lower() == _AUDIT:
             raise InputError("An audit's findings go to a .csv or .xlsx file.")
+    if options.episodes.suffix.lower() == _AUDIT and (options.notes or options.column or options.dates):
+        raise InputError("An audit is imported already, so --notes, --column and --dates do not apply.")
+    if out.is_dir():
+        raise InputError(f"{out} is a folder.")
     if not out.parent.is_dir():
         raise InputError(f"The folder {out.parent} does not exist.")
     if any(
@@ -75,6 +79,7 @@ def check_paths(options: argparse.Namespace) -> None:
 def open_episodes(options: argparse.Namespace) -> Audit:
     from engine.audit.audit import Audit
     from engine.audit.importing import import_in_words, import_to_file, import_to_memory
+    from engine.audit.sheets import check_xlsx_rows
     from engine.notes.episodes import Source
 
     source = Source(options.episodes, options.notes, dict(options.column), date_order=options.dates)
@@ -87,6 +92,8 @@ def open_episodes(options: argparse.Namespace) -> Audit:
     else:
         opened = import_to_memory(source)
     say(import_in_words(opened))
+    if options.out.suffix.lower() == ".xlsx":
+        check_xlsx_rows(len(opened))  # now, and not after hours of scoring
     if options.flags:
         opened.change("sensitivity", options.flags)
     return opened
@@ -107,6 +114,7 @@ def finish(opened: Audit, out: Path) -> None:
     if notes > headed:
         say(f"A history heading was found in {headed / notes:.0%} of {notes:,} notes; the others were scored whole.")
     counts = Summary(opened).statuses
+    counts["not_scored"] += counts["waiting"] + counts["blind"]  # as the findings table has them
     say(f"{counts['flagged']:,} flagged, {counts['not_flagged']:,} not flagged, {counts['not_scored']:,} not scored.")
 
 

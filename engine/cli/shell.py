@@ -47,9 +47,12 @@ def ask_passphrase(is_new: bool = False) -> str:
         return passphrase
     if not sys.stdin.isatty():
         raise InputError("An audit file needs a passphrase. Set HOPI_PASSPHRASE, or run this in a terminal.")
-    passphrase = getpass.getpass("New passphrase (it cannot be recovered): " if is_new else "Passphrase: ")
-    if is_new and getpass.getpass("Again: ") != passphrase:
-        raise InputError("The two passphrases differ.")
+    try:
+        passphrase = getpass.getpass("New passphrase (it cannot be recovered): " if is_new else "Passphrase: ")
+        if is_new and getpass.getpass("Again: ") != passphrase:
+            raise InputError("The two passphrases differ.")
+    except EOFError as error:
+        raise InputError("No passphrase was given.") from error
     return passphrase
 
 
@@ -60,7 +63,12 @@ def add_model_option(parser: argparse.ArgumentParser) -> None:
 def add_column_option(parser: argparse.ArgumentParser) -> None:
     """Read it with `dict(options.column)`."""
     parser.add_argument(
-        "--column", type=_column, action="append", default=[], metavar="FIELD=HEADER", help="such as code=DX1"
+        "--column",
+        type=_column,
+        action="append",
+        default=[],
+        metavar="FIELD=HEADER",
+        help="such as code=DX1; with no HEADER, the table lacks the field",
     )
 
 
@@ -71,7 +79,7 @@ def positive(text: str) -> int:
 
 
 def _column(text: str) -> tuple[str, str]:
-    field, _, header = text.partition("=")
-    if field.lower() not in SYNONYMS or not header:
+    field, equals, header = text.partition("=")
+    if field.lower() not in SYNONYMS or not equals:
         raise argparse.ArgumentTypeError(f"give FIELD=HEADER, where FIELD is one of {', '.join(SYNONYMS)}")
     return field.lower(), header

@@ -17,7 +17,8 @@ _MOST_WORDS = 12
 
 def search(query: str, limit: int = 50) -> list[Node]:
     """Matching nodes, best first. A code gives itself and what lies under it."""
-    return _by_code(query.strip(), limit) or word_index().search(query, limit)
+    found = _by_code(query.strip(), limit)
+    return found if found or spell(query) == query.strip() else word_index().search(query, limit)
 
 
 def _by_code(query: str, limit: int) -> list[Node]:

@@ -5,7 +5,7 @@ import unicodedata
 
 _RANGE = re.compile(r"([VE]?\d{2,3}) ?[-–] ?([VE]?\d{2,3})", re.ASCII)
 # A title may follow the code ("038.9 - Septicemia"), but not a second code or more digits.
-_CODE = re.compile(r"(E\d{3}|V\d{2}|\d{3})(?:[.,] ?| (?=\d))?(\d{0,2})(?:[\s:–(-]+[A-Z](?![\d.]).*)?", re.ASCII | re.S)
+_CODE = re.compile(r"(E\d{3}|V\d{2}|\d{3})(?:[.,] ?| (?=\d))?(\d{0,2})(?:[\s:,–—(-]+[A-Z](?!\d).*)?", re.ASCII | re.S)
 
 
 def dotted(plain: str) -> str:

@@ -20,7 +20,8 @@ SYNONYMS = {
     "coder": "coder codedby coderid codername",
     "specialty": "specialty speciality mainspecialty service department",
     "secondary": "secondary secondarycodes secondarycode secondarydiagnoses secondarydx otherdiagnoses",
-    "sequence": "seqnum sequence sequencenumber seqno seq dxseq dxsequence diagnosissequence position rank priority",
+    "sequence": "seqnum sequence sequencenumber seqno seq dxseq dxsequence diagnosissequence diagnosisposition "
+    "diagnosispriority diagpriority dxnumber diagnosisnumber position rank isprimary isprincipal",
     "document": "noteid documentid noteseq notenumber",
     "line": "line linenumber linenum lineno noteline part",
     "edition": "icdversion codeversion",
@@ -44,7 +45,7 @@ def recognise(header: Sequence[str], chosen: Mapping[str, str], synonyms: Mappin
     """`chosen` gives the headers that the user has settled; an empty one says that the table lacks the field."""
     names = [plain(name) for name in header]
     positions = {field: names.index(plain(name)) for field, name in chosen.items() if name and plain(name) in names}
-    for field in synonyms.keys() - chosen.keys():
+    for field in (field for field in synonyms if field not in chosen):
         free = (names.index(name) for name in synonyms[field].split() if name in names)
         if (position := next((at for at in free if at not in positions.values()), None)) is not None:
             positions[field] = position

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal
 
 DateOrder = Literal["dmy", "mdy"]
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_PARTS = re.compile(
-    r"(\d{1,4}|[a-z]{3,9})[-/. ,]*(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/. ,]*(\d{1,4})(?!\d)", re.ASCII
-)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_APART = r"(?:(?:st|nd|rd|th)?[-/. ,]+|(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d))"
+_PARTS = re.compile(rf"(\d{{1,4}}|[a-z]{{3,9}}){_APART}(\d\d?|[a-z]{{3,9}}){_APART}(\d{{1,4}})(?!\d)", re.ASCII)
+_COMPACT = re.compile(r"([12]\d{3})(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)", re.ASCII)
+_SERIAL = re.compile(r"([2-5]\d{4})(?:[.,]\d+)?", re.ASCII)  # a spreadsheet's count of days, from 1954 to 2064
 
 
 def read_dates(values: Iterable[str], order: DateOrder | None) -> tuple[dict[str, str], str | None]:
@@ -28,15 +29,15 @@ def read_dates(values: Iterable[str], order: DateOrder | None) -> tuple[dict[str
     if not lost:
         return dates, None
     if chosen is None and any(any(readings[value].values()) for value in lost):
-        return (
-            dates,
-            "Dates were left out: the column does not show whether day or month comes first. Say which (--dates).",
-        )
+        return dates, "Dates were left out: the column does not show whether day or month is first. Say it (--dates)."
     return dates, f"{len(lost):,} different values in the date column are not dates, and were left out."
 
 
 def _iso(value: str, order: str) -> str:
-    if not (match := _PARTS.match(value.strip().lower())):
+    text = value.strip().lower()
+    if match := _SERIAL.fullmatch(text):
+        return (date(1899, 12, 30) + timedelta(int(match[1]))).isoformat()
+    if not (match := _COMPACT.match(text) or _PARTS.match(text)):
         return ""
     first, second, third = match.groups()
     if len(first) == 4 and first.isdigit():

@@ -1,8 +1,10 @@
 """The text of a TXT, RTF, DOCX, PDF or C-CDA file."""
 
+import base64
 import io
 import re
 import threading
+import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,10 +15,11 @@ from defusedxml import ElementTree
 from engine.errors import InputError
 from engine.notes.text import decode
 
-SUFFIXES = (".txt", ".text", ".md", ".rtf", ".docx", ".pdf", ".xml", ".cda", ".ccd", ".ccda")
+SUFFIXES = (".txt", ".text", ".md", ".rtf", ".doc", ".docx", ".pdf", ".xml", ".cda", ".ccd", ".ccda")
 MAX_FILE_BYTES = 50_000_000
 MAX_NOTE_CHARACTERS = 1_000_000
 MAX_PDF_PAGES = 500
+MAX_XML_TAGS = 2_000_000
 
 _HOPI_LOINC = "10164-2"
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
@@ -45,7 +48,8 @@ def document_text(data: bytes, name: str) -> str:
     check_length(text, name)
     if not text.strip():
         raise InputError(f"{name} holds no text." + (" A scan needs text recognition first." if kind == "PDF" else ""))
-    return re.sub(r"\r\n?|[\v\f\u2028\u2029]", "\n", text)
+    text = unicodedata.normalize("NFC", text)
+    return re.sub(r"\r\n?|[\v\f\u2028\u2029]", "\n", text).replace("\0", " ")
 
 
 def check_length(text: str, name: str) -> None:
@@ -72,7 +76,9 @@ def _reader(data: bytes, name: str) -> tuple[str, Callable[[bytes, str], str]]:
         return "PDF", _pdf
     if start.startswith(b"PK\x03\x04") or (suffix == ".docx" and data):
         return "DOCX", _docx
-    if b"ClinicalDocument" in start or (suffix in (".xml", ".cda", ".ccd", ".ccda") and data):
+    if (start.startswith(b"<") and b"ClinicalDocument" in start) or (
+        suffix in (".xml", ".cda", ".ccd", ".ccda") and data
+    ):
         return "C-CDA", _ccda
     return "text", decode
 
@@ -81,7 +87,11 @@ def _rtf(data: bytes, name: str) -> str:
     from striprtf.striprtf import rtf_to_text
 
     # Pictures are most of a large file, and the parser reads them one character at a time.
-    source = re.sub(r"(?:[0-9a-fA-F]{64,}\s*)+", "", data.decode("cp1252", "replace"))
+    data = re.sub(rb"(?:[0-9a-fA-F]{64,}\s*)+", b"", data)
+    try:
+        source = data.decode()  # RTF should escape all but ASCII; programs that fill in a template often do not
+    except UnicodeError:
+        source = data.decode("cp1252", "replace")
     if len(source) > 5 * MAX_NOTE_CHARACTERS:
         check_length(source, name)
     text = rtf_to_text(source, errors="replace")
@@ -98,6 +108,12 @@ def _pdf(data: bytes, name: str) -> str:
     return text.replace("\x02", "").replace("\ufffe", "")  # PDFium's marks for a hyphen at a line's end
 
 
+def _xml(data: bytes, name: str) -> Element:
+    if data.count(b"<") > MAX_XML_TAGS:
+        raise InputError(f"{name} has more than {MAX_XML_TAGS:,} XML tags, the limit for a document.")
+    return ElementTree.fromstring(data)
+
+
 def _tag(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
@@ -107,7 +123,7 @@ def _docx(data: bytes, name: str) -> str:
         body = next(entry for entry in archive.infolist() if re.fullmatch(r"word/document\d*\.xml", entry.filename))
         if body.file_size > MAX_FILE_BYTES:
             raise InputError(f"{name} unpacks to more than {MAX_FILE_BYTES // 1_000_000} MB, the limit for a document.")
-        return "".join(_word_text(ElementTree.fromstring(archive.read(body))))
+        return "".join(_word_text(_xml(archive.read(body), name)))
 
 
 def _word_text(element: Element) -> Iterator[str]:
@@ -123,7 +139,7 @@ def _word_text(element: Element) -> Iterator[str]:
 
 
 def _ccda(data: bytes, name: str) -> str:
-    root = ElementTree.fromstring(data)
+    root = _xml(data, name)
     if _tag(root) != "ClinicalDocument":
         raise InputError(f"{name} is XML, but not a C-CDA document.")
     sections = []
@@ -133,9 +149,10 @@ def _ccda(data: bytes, name: str) -> str:
         narrative = "".join(part for text in section.iterfind("{*}text") for part in _narrative(text))
         lines = filter(None, (" ".join(line.split()) for line in narrative.split("\n")))
         sections.append("\n".join([f"{title.upper()}:", *lines]))
-    plain_body = root.find(".//{*}nonXMLBody/{*}text")
-    if plain_body is not None and plain_body.get("representation") != "B64":
-        sections.append(plain_body.text or "")
+    for body in root.iterfind(".//{*}nonXMLBody/{*}text"):
+        text = "".join(body.itertext())
+        is_packed = body.get("representation") == "B64"
+        sections.append(document_text(base64.b64decode(text), f"What {name} holds") if is_packed else text)
     return "\n\n".join(sections)
 
 

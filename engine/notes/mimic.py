@@ -45,6 +45,21 @@ def notes(folder: Path) -> Table:
     return _table(folder, "noteevents", "discharge").require("id", "text")
 
 
+def summaries(table: Table) -> Iterator[Row]:
+    """The discharge summaries among the `notes`, with addenda after their report."""
+    for row in table.rows(["id", "text"]):
+        if is_summary(row):
+            is_addendum = row.fields.get("description", "").lower() == "addendum"
+            problem = "The note is marked as an error." if is_marked_as_error(row) else row.problem
+            yield Row(row.number, row.fields and {**row.fields, "document": "2" if is_addendum else "1"}, (), problem)
+
+
+def tables_read(folder: Path) -> list[Path]:
+    """A few of the release's many, of which the largest has tens of gigabytes."""
+    names = ("diagnoses_icd", "noteevents", "discharge", "patients", "admissions")
+    return [path for name in names if (path := find_table(folder, name))]
+
+
 def is_summary(row: Row) -> bool:
     """MIMIC-IV's table holds nothing else."""
     return row.fields.get("category", "discharge summary").strip().lower() == "discharge summary"

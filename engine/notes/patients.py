@@ -1,6 +1,7 @@
 """Age and sex as a table's cells spell them."""
 
 import re
+import unicodedata
 
 from engine.codebook.rules import Patient, Sex
 
@@ -17,8 +18,9 @@ _PER_YEAR = {3: 12, 4: 52, 5: 365}
 
 
 def read_patient(age: str, sex: str) -> Patient:
-    """What cannot be read is unknown, and then no rule uses it. Sites disagree on whether 1 is male, so digits are too."""
-    return Patient(_years(age.strip().lower()), _SEXES.get(sex.strip().lower()))
+    """What cannot be read is unknown, and no rule uses it. So is a digit for sex: sites disagree on which is 1."""
+    age, sex = (unicodedata.normalize("NFKC", cell).strip().rstrip(".").lower() for cell in (age, sex))
+    return Patient(_years(age), _SEXES.get(sex))
 
 
 def _years(text: str) -> int | None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from engine.notes import headings
 
@@ -44,11 +45,12 @@ _UNKNOWN_ON_LINE = rf"{_LINE}{_NOT_INNER}{_CAPITALS}{_COLON}"
 _UNKNOWN_IN_LINE = rf"{_SENTENCE}{_NOT_INNER}(?=[A-Z /]{{3}}){_CAPITALS}{_COLON}"
 _UNKNOWN_TITLE = rf"(?:\n\r?){{2}}{_NOT_INNER}[A-Z][a-z]{{2,30}}(?:[ /](?:[A-Z][a-z]{{1,30}}|of|on|and)){{0,5}}:"
 _REST_OF_LINE = re.compile(rf"{_GAP}\r?$", re.M)
+_MOST_EMPTY = 5  # headings with nothing under them; each may cost a search of the whole text
 
 
 def find_hopi(text: str) -> Section:
     for pattern in _STARTS:
-        for match in pattern.finditer(text):
+        for match in islice(pattern.finditer(text), _MOST_EMPTY):
             heading = match["a"] or match["b"] or match["c"]
             span = trimmed(text, (match.end(), _end(text, match.end(), heading)))
             if any(map(str.isalpha, text[span[0] : span[1]])):
@@ -65,7 +67,7 @@ def trimmed(text: str, span: Span) -> Span:
 def _end(text: str, start: int, heading: str) -> int:
     """An unknown heading ends the section only if it is set like the one that opened it.
 
-    A report whose later headings open lines has kept its line breaks; there, a "PMH:" within a line is part of the story.
+    A report whose later headings open lines has kept its line breaks; there, "PMH:" in a line is part of the story.
     """
     alone = _REST_OF_LINE.pattern if _REST_OF_LINE.match(text, start) else ""
     unknown = _UNKNOWN_ON_LINE if heading.isupper() else _UNKNOWN_TITLE + alone

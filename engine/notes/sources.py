@@ -1,6 +1,7 @@
 """Notes from documents, folders, tables and standard input."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from engine.errors import InputError
 from engine.notes.documents import MAX_FILE_BYTES, document_text, documents_in, read_document
 from engine.notes.patients import read_patient
 from engine.notes.tables import is_table, read_table
+from engine.notes.text import legible
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +29,7 @@ def read_notes(source: str, columns: Mapping[str, str]) -> Iterator[Note]:
     elif path.is_dir():
         yield from folder_notes(path)
     elif is_table(path):
-        for row in read_table(path, ["text"], columns):
-            fields = row.fields
-            patient = read_patient(fields.get("age", ""), fields.get("sex", ""))
-            yield Note(
-                fields.get("id", "").strip() or f"row {row.number}", fields.get("text", ""), patient, row.problem
-            )
+        yield from _table_notes(path, columns)
     else:
         yield Note(path.stem, read_document(path))
 
@@ -42,6 +39,16 @@ def folder_notes(folder: Path) -> Iterator[Note]:
         raise InputError(f"{folder} holds no TXT, RTF, DOCX, PDF or C-CDA document.")
     for path in paths:
         try:
-            yield Note(path.stem, read_document(path))
+            yield Note(legible(path.stem), read_document(path))
         except InputError as error:
-            yield Note(path.stem, "", problem=str(error))
+            yield Note(legible(path.stem), "", problem=legible(str(error)))
+
+
+def _table_notes(path: Path, columns: Mapping[str, str]) -> Iterator[Note]:
+    row = None
+    for row in read_table(path, ["text"], columns):
+        cell = defaultdict(str, row.fields)
+        patient = read_patient(cell["age"], cell["sex"])
+        yield Note(cell["id"].strip() or f"row {row.number}", cell["text"], patient, row.problem)
+    if row is None:
+        raise InputError(f"{path.name} has a header, but no notes.")

@@ -1,5 +1,6 @@
 """A table's rows, by field."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -8,8 +9,13 @@ from pathlib import Path
 from engine.errors import InputError
 from engine.notes.columns import SYNONYMS, Columns, plain, recognise
 from engine.notes.grids import SUFFIXES, Grid, grids
+from engine.notes.text import legible
 
 _HEADER_WITHIN = 30  # rows
+_NOTHING = frozenset({"NULL", "null", "\\N", "N/A", "n/a", "#N/A", "NaN", "nan"})  # how programs write an empty cell
+_TELLING = {"id", "text", "code"}  # a title block may well say "Date" and "Coder", but not these
+_KEY = re.compile(r"\s*(?:\S*\d\S*\s*)?")
+_CODE = re.compile(r"""\s*(?:$|['"=]*[A-Za-z]?\d\d)""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,25 +36,15 @@ class Table:
     def __init__(
         self, path: Path, chosen: Mapping[str, str] | None = None, synonyms: Mapping[str, str] = SYNONYMS
     ) -> None:
-        self.name = path.name
+        self.name = legible(path.name)
         self._chosen = chosen or {}
-        candidates: list[tuple[tuple[int, int], Grid, int, Columns]] = []
-        for grid in grids(path):
-            headers = [
-                (self._merit(columns := recognise(cells, self._chosen, synonyms)), grid, number, columns)
-                for number, cells in enumerate(islice(grid(), _HEADER_WITHIN), 1)
-                if not isinstance(cells, str) and any(cells)
-            ]
-            candidates += [max(headers, key=lambda header: header[0])] if headers else []
-        if not candidates:
-            raise InputError(f"{self.name} is empty.")
-        merit, self._grid, self._header_row, self.columns = max(candidates, key=lambda candidate: candidate[0])
-        twins = [each for each in candidates if each[3].header == self.columns.header and len(each[3].header) > 1]
-        if merit[0] and len(twins) > 1:
-            raise InputError(f"{self.name} has {len(twins)} sheets with the same columns. Put their rows on one sheet.")
+        self._grid, self._header_row, self.columns = self._layout(grids(path), synonyms)
 
     def __contains__(self, field_name: str) -> bool:
         return field_name in self.columns.positions
+
+    def header_of(self, field_name: str) -> str:
+        return self.columns.header[self.columns.positions[field_name]]
 
     def require(self, *fields: str) -> "Table":
         if self.columns.repeated:
@@ -66,25 +62,54 @@ class Table:
         """Every row that is not empty. One that is broken, or ends before a `required` column, has a `problem`."""
         positions, further, header = self.columns.positions, self.columns.further_codes, list(self.columns.header)
         needed = max((positions[name] + 1 for name in required if name in positions), default=0)
+        is_adrift = False
         for number, cells in islice(enumerate(self._grid(), 1), self._header_row, None):
             if isinstance(cells, str):
+                is_adrift = True
                 yield Row(number, problem=cells)
             elif not any(map(str.strip, cells)):
                 continue
             elif len(cells) < needed or any(map(str.strip, cells[len(header) :])):
+                is_adrift = True
                 yield Row(number, problem=f"The row has {len(cells)} cells, and the header has {len(header)}.")
             elif cells == header:
                 yield Row(number, problem="The row repeats the header.")
             else:
-                cells += [""] * (len(header) - len(cells))
-                yield Row(
-                    number, {name: cells[at] for name, at in positions.items()}, tuple(cells[at] for at in further)
-                )
+                cells = ["" if cell in _NOTHING else cell for cell in cells] + [""] * (len(header) - len(cells))
+                fields = {name: cells[at] for name, at in positions.items()}
+                if is_adrift := is_adrift and _is_prose(fields):
+                    yield Row(number, problem="The line seems to be part of the broken row above it.")
+                else:
+                    yield Row(number, fields, tuple(cells[at] for at in further))
 
-    @staticmethod
-    def _merit(columns: Columns) -> tuple[int, int]:
-        """With nothing recognised, the first of the widest rows is shown for the user to choose from."""
-        return len(columns.positions), 0 if columns.positions else sum(map(bool, map(plain, columns.header)))
+    def _layout(self, ways: Sequence[Grid], synonyms: Mapping[str, str]) -> tuple[Grid, int, Columns]:
+        layouts = []
+        for grid in ways:
+            headers = [
+                (grid, number, recognise(cells, self._chosen, synonyms))
+                for number, cells in enumerate(islice(grid(), _HEADER_WITHIN), 1)
+                if not isinstance(cells, str) and any(cells)
+            ]
+            layouts += [max(headers, key=_merit)] if headers else []
+        if not layouts:
+            raise InputError(f"{self.name} is empty, or holds no table.")
+        best = max(layouts, key=_merit)
+        header = best[2].header
+        twins = sum(columns.header == header for _, _, columns in layouts)
+        if best[2].positions and len(header) > 1 and twins > 1:
+            raise InputError(f"{self.name} has {twins} sheets with the same columns. Put their rows on one sheet.")
+        return best
+
+
+def _merit(layout: tuple[Grid, int, Columns]) -> tuple[int, int, int]:
+    """With nothing recognised, the first of the widest rows is shown for the user to choose from."""
+    found, header = layout[2].positions, layout[2].header
+    return len(_TELLING & found.keys()), len(found), 0 if found else sum(map(bool, map(plain, header)))
+
+
+def _is_prose(fields: Mapping[str, str]) -> bool:
+    """A line of a broken row's note, such as "fever, cough, chills", can have as many cells as a row."""
+    return not (_CODE.match(fields["code"]) if fields.get("code") else _KEY.fullmatch(fields.get("id", "")[:200]))
 
 
 def read_table(path: Path, required: Sequence[str], chosen: Mapping[str, str] | None = None) -> Iterator[Row]:
