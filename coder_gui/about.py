@@ -9,8 +9,8 @@ ABOUT = f"""HoPI Coder {VERSION}
 
 Suggests and audits ICD-9-CM codes from the history of present illness. It works offline and sends nothing anywhere.
 
-A suggestion is not a diagnosis, and a flag is a reason to review the record, not an error. US billing left ICD-9-CM in \
-October 2015.
+A suggestion is not a diagnosis, and a flag is a reason to review the record, not an error. US billing left \
+ICD-9-CM in October 2015.
 
 After Catling, Spithourakis and Riedel, "Towards automated clinical coding" (2018). Code tables are from CMS and \
 CDC/NCHS. MIT licence. Uses Qt and PySide6 under the LGPL 3."""

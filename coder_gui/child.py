@@ -1,4 +1,4 @@
-"""Long Python work in a process of its own, where it cannot hold the window's interpreter and can be stopped at once."""
+"""Long Python work in a process of its own, where it cannot hold up the window and can be stopped at once."""
 
 import multiprocessing
 from typing import Any

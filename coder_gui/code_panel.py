@@ -25,7 +25,7 @@ class CodePanel(QWidget):
         self._patient: Patient | None = None
         self._chosen: Node | None = None
         self.remark = OneLine()
-        self.levels = QTabBar(drawBase=False, usesScrollButtons=False, elideMode=Qt.TextElideMode.ElideRight)
+        self.levels = QTabBar(drawBase=False, usesScrollButtons=False, elideMode=Qt.TextElideMode.ElideNone)
         for _ in LEVELS:
             self.levels.addTab("")
         self.levels.setCurrentIndex(len(LEVELS) - 1)
@@ -128,7 +128,7 @@ class CodePanel(QWidget):
             self.choose(nodes[0])
 
     def _step_into_codes(self) -> None:
-        self._pages.currentWidget().setFocus()
+        (self.matches if self.matches.isVisible() else self.tree).setFocus()
 
     def _leave_search(self) -> None:
         self.query.clear()

@@ -91,6 +91,10 @@ class Desk(QSplitter):
         """The note in the window stays until the new one has been read."""
         self._jobs.start("open", lambda: read_document(path), self.show_note)
 
+    def start_note(self) -> None:
+        self.show_note("")
+        self.editor.setFocus()
+
     def show_note(self, text: str) -> None:
         """A note of the coder's own. The last one's code and patient must not be checked against it."""
         self._show(text, "", Patient(), None)

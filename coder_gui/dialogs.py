@@ -88,6 +88,7 @@ class PathField(QWidget):
         if takes_folder:
             buttons.append(button("Folder…", lambda: self.set(QFileDialog.getExistingDirectory(self, hint))))
         self.setLayout(row(self.line, *buttons, grow=self.line))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # or its label's Alt key would pass it by
         self.setFocusProxy(self.line)
         self.line.editingFinished.connect(self._announce)
 

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QGridLayout, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from coder_gui.charts import ReliabilityPlot
 from coder_gui.dialogs import Dialog
 from coder_gui.source_form import SourceForm
-from coder_gui.widgets import Label, column, row
+from coder_gui.widgets import Label, column, grid, row
 from engine.codebook.tree import LEVEL_NAMES
 from engine.model.library import keep
 from training.options import Options
@@ -55,23 +55,23 @@ class LearnDialog(Dialog):
         for at in range(self.form.rowCount()):
             self.form.setRowVisible(at, False)
         models = {"New model": outcome.new, "Current model": outcome.current}
-        grid = QGridLayout(horizontalSpacing=28, verticalSpacing=10)
+        cells = grid(28, 10)
         for line, name in enumerate(LEVEL_NAMES.values(), 1):
-            grid.addWidget(Label(name.capitalize(), "quiet"), line, 0)
+            cells.addWidget(Label(name.capitalize(), "quiet"), line, 0)
         for place, (title, evaluation) in enumerate(models.items(), 1):
-            grid.addWidget(Label(title, "heading"), 0, place)
+            cells.addWidget(Label(title, "heading"), 0, place)
             for line, result in enumerate(evaluation.levels.values(), 1):
                 value, low, high = result.scores.recall
-                grid.addWidget(Label(f"{value:.0%}  ({low:.0%} to {high:.0%})"), line, place)
+                cells.addWidget(Label(f"{value:.0%}  ({low:.0%} to {high:.0%})"), line, place)
         method = (
-            f"How often the top suggestion matched the recorded code on {outcome.new.notes:,} episodes that the new model "
-            "had not seen, with 95% intervals. Where the intervals overlap widely, the difference may be chance. "
+            f"How often the top suggestion matched the recorded code on {outcome.new.notes:,} episodes that "
+            "the new model had not seen, with 95% intervals. Where the intervals overlap widely, the difference may be chance. "
             "In the plot, a model whose probabilities can be trusted lies on the diagonal."
         )
         if seen := outcome.current.trained_on:
             method += f" The current model was trained on {seen:,} of these episodes, which flatters it."
         plot = ReliabilityPlot({title: each.levels["major"].reliability for title, each in models.items()})
-        self.form.addRow(row(column(grid, Label(method, "quiet", wraps=True), None), plot, grow=plot))
+        self.form.addRow(row(column(cells, Label(method, "quiet", wraps=True), None), plot, grow=plot))
         self.set_busy(False)
         self.say(
             "The new model has since learnt those episodes too. It is patient data, and is not encrypted.", "plain"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFileDialog, QListWidget
 
 from coder_gui.dialogs import Dialog
-from coder_gui.widgets import button
+from coder_gui.widgets import button, given
 from engine.model.file import Card
 from engine.model.library import keep, known_models
 from engine.model.model import Model
@@ -27,7 +27,7 @@ class ModelsDialog(Dialog):
         super().__init__(window, "Models", "Use", width=700)
         self._window = window
         self._models: list[tuple[Path, Card]] = []
-        self.models = QListWidget(spacing=3)
+        self.models = given(QListWidget(), spacing=3)
         self.models.itemDoubleClicked.connect(self.proceed)
         self.form.addRow(self.models)
         self.buttons.insertWidget(0, button("&Import…", self._ask_to_import))

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRegularExpression, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from coder_gui.widgets import Label, OneLine, column, row
+from coder_gui.widgets import Label, OneLine, column, given, row
 from engine.audit.finding import Finding, Sensitivity
 from engine.codebook.rules import Patient
 from engine.codebook.tree import Node
@@ -19,8 +19,8 @@ class RecordedCode(QWidget):
     def __init__(self) -> None:
         super().__init__()
         unit = self.fontMetrics().horizontalAdvance("0")
-        self.code = QLineEdit(placeholderText="Ctrl+R", maxLength=300, maximumWidth=11 * unit)
-        self.age = QLineEdit(placeholderText="Age", maximumWidth=7 * unit)
+        self.code = given(QLineEdit(placeholderText="Ctrl+R", maxLength=300), maximumWidth=11 * unit)
+        self.age = given(QLineEdit(placeholderText="Age"), maximumWidth=7 * unit)
         self.age.setValidator(QRegularExpressionValidator(QRegularExpression(r"\d{0,3}"), self))
         self.sex = QComboBox()
         self.sex.addItems(["Sex", "Female", "Male"])
@@ -38,6 +38,10 @@ class RecordedCode(QWidget):
     @property
     def patient(self) -> Patient:
         return read_patient(self.age.text(), self.sex.currentText())
+
+    def start_typing(self) -> None:
+        self.code.setFocus()
+        self.code.selectAll()
 
     def fill(self, code: str, patient: Patient, is_editable: bool) -> None:
         self.code.setText(code)

@@ -4,12 +4,12 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QGridLayout, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from coder_gui.dialogs import PathField
 from coder_gui.jobs import Jobs
-from coder_gui.widgets import Label
+from coder_gui.widgets import Label, OneLine, given, grid
 from engine.errors import InputError
 from engine.notes.episodes import Source, open_tables
 from engine.notes.grids import SUFFIXES
@@ -54,29 +54,28 @@ class SourceForm(QWidget):
         self.note_boxes = {field: QComboBox() for field in _NOTE_FIELDS}
         self.date_order = QComboBox()
         self.date_order.addItems(list(_DATE_ORDERS))
-        self.rows = QTableWidget(
-            wordWrap=False, tabKeyNavigation=False, editTriggers=QTableWidget.EditTrigger.NoEditTriggers
-        )
+        self.rows = given(QTableWidget(), wordWrap=False, tabKeyNavigation=False)
+        self.rows.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.rows.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.rows.setFixedHeight(self.fontMetrics().height() * 9)
         self.rows.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.remark = Label(kind="quiet")
+        self.remark = OneLine()
 
-        grid = QGridLayout()
+        cells = grid(10, 6)
         names = [*_FIELDS.values(), *_NOTE_FIELDS.values(), "Date order"]
         for at, (name, box) in enumerate(
             zip(names, [*self.boxes.values(), *self.note_boxes.values(), self.date_order], strict=True)
         ):
             box.setAccessibleName(name)
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-            grid.addWidget(Label(name, "quiet"), at // 4, at % 4 * 2)
-            grid.addWidget(box, at // 4, at % 4 * 2 + 1)
-            grid.setColumnStretch(at % 4 * 2 + 1, 1)
+            cells.addWidget(Label(name, "quiet"), at // 4, at % 4 * 2, Qt.AlignmentFlag.AlignRight)
+            cells.addWidget(box, at // 4, at % 4 * 2 + 1)
+            cells.setColumnStretch(at % 4 * 2 + 1, 1)
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("&Episodes", self.episodes)
         form.addRow("&Notes", self.notes)
-        for item in (grid, self.rows, self.remark):
+        for item in (cells, self.rows, self.remark):
             form.addRow(item)
 
         self.episodes.changed.connect(self._start_afresh)
@@ -136,7 +135,7 @@ class SourceForm(QWidget):
                 text = " ".join(row.fields.get(field, "(broken row)")[:200].split())
                 self.rows.setItem(at, place, QTableWidgetItem(text if len(text) < 45 else text[:44] + "…"))
         further = [preview.table.columns.header[at] for at in preview.table.columns.further_codes] if preview else []
-        self.remark.say(f"Further codes are read from {further[0]} to {further[-1]}." if further else "")
+        self.remark.say(f"Further codes are read from {', '.join(further)}." if further else "")
         self.previewed.emit("")
 
 

@@ -90,7 +90,7 @@ def apply_theme(name: str) -> None:
         QPushButton {{ border: 1px solid {c.line}; border-radius: 6px; padding: 5px 10px; background: {c.base}; }}
         QPushButton:hover, QPushButton:focus, QPushButton:default {{ border-color: {c.accent}; }}
         QPushButton:checked, QPushButton:pressed {{ background: {c.selection}; border-color: {c.accent}; }}
-        QTabBar::tab {{ height: 2.6em; padding: 0 10px; border-bottom: 2px solid transparent; color: {c.quiet}; }}
+        QTabBar::tab {{ height: 2.6em; padding: 0 4px; border-bottom: 2px solid transparent; color: {c.quiet}; }}
         QTabBar::tab:selected {{ border-color: {c.accent}; color: {c.text}; }}
         QHeaderView::section {{ border: none; border-bottom: 1px solid {c.line}; padding: 4px 6px;
             background: {c.base}; color: {c.quiet}; }}

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -20,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 Box = TypeVar("Box", bound=QBoxLayout)
+Made = TypeVar("Made", bound=QWidget)
 Key = TypeVar("Key", bound=str)
 
 
@@ -54,6 +56,20 @@ class OneLine(Label):
         shortened = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
         with QPainter(self) as painter:
             painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter, shortened)
+
+
+def given(made: Made, **properties: object) -> Made:
+    """Sets Qt properties. Constructors take inherited ones too, but PySide's type stubs do not know it."""
+    for name, value in properties.items():
+        made.setProperty(name, value)
+    return made
+
+
+def grid(across: int, down: int) -> QGridLayout:
+    layout = QGridLayout()
+    layout.setHorizontalSpacing(across)
+    layout.setVerticalSpacing(down)
+    return layout
 
 
 def tooltip(text: str) -> str:

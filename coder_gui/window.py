@@ -39,7 +39,9 @@ class Loaded(NamedTuple):
 
 class Window(QMainWindow):
     def __init__(self, settings: Settings) -> None:
-        super().__init__(windowTitle="HoPI Coder", acceptDrops=True)
+        super().__init__()
+        self.setWindowTitle("HoPI Coder")
+        self.setAcceptDrops(True)
         self.settings = settings
         self.jobs = Jobs(self)
         self.desk = Desk(self.jobs, settings)
@@ -149,7 +151,7 @@ class Window(QMainWindow):
     def _add_menus(self) -> None:
         desk, settings, bar = self.desk, self.settings, self.menuBar()
         file = bar.addMenu("&File")
-        add_action(file, "&New note", "Ctrl+N", lambda: (desk.show_note(""), desk.editor.setFocus()))
+        add_action(file, "&New note", "Ctrl+N", desk.start_note)
         documents = f"Documents ({' '.join('*' + suffix for suffix in SUFFIXES)})"
         add_action(file, "&Open note…", "Ctrl+O", partial(self._ask_for_file, "Open a note", documents))
         samples = file.addMenu("&Sample notes")
@@ -187,7 +189,7 @@ class Window(QMainWindow):
             view,
             "Go to the recorded c&ode",
             "Ctrl+R",
-            lambda: (desk.recorded.code.setFocus(), desk.recorded.code.selectAll()),
+            desk.recorded.start_typing,
         )
         add_action(view, "&Find a code", "Ctrl+F", desk.codes.start_search)
         add_action(view, "Next &level of suggestions", "Ctrl+L", desk.codes.next_level)

@@ -59,7 +59,9 @@ def examples():
 def write_table(tmp_path):
     def write(examples, name="episodes.csv"):
         with (tmp_path / name).open("w", newline="", encoding="utf-8") as file:
-            rows = [(each.id, each.text, each.code, each.patient, f"coder {at % 2}") for at, each in enumerate(examples)]
+            rows = [
+                (each.id, each.text, each.code, each.patient, f"coder {at % 2}") for at, each in enumerate(examples)
+            ]
             csv.writer(file).writerows([("id", "text", "code", "patient", "coder"), *rows])
         return tmp_path / name
 

@@ -20,7 +20,7 @@ _NEIGHBOURS = 3
 
 
 def plant(code: Node, distance: int, usage: np.ndarray, rng: np.random.Generator) -> Node | None:
-    """A wrong code, drawn by `usage`: of another chapter (0), a distant category (1), a near one (2) or the same (3)."""
+    """A wrong code, by `usage`: of another chapter (0), a far category (1), a near one (2) or the same (3)."""
     book = codebook()
     at, chapters = book.leaf_range(code).start, book.ancestors["chapter"]
     categories = np.searchsorted(book.level_numbers["major"], book.ancestors["major"])

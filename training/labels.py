@@ -43,7 +43,7 @@ class LabelSpace:
         return np.unique(np.append(numbers[: len(self.leaves)], len(codebook().nodes)), return_inverse=True)[1]
 
     def paths(self) -> np.ndarray:
-        """[labels, 5]: the node numbers on each label's path. NO_CODE gets a number past the book's, and so does padding."""
+        """[labels, 5]: the nodes on each label's path. NO_CODE and padding get numbers past the book's."""
         book = codebook()
         paths = np.full((self.size, 5), len(book.nodes) + 1)
         paths[-1, 0] = len(book.nodes)

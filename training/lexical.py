@@ -1,7 +1,7 @@
 """A sparse linear model over stems and phrases. A label's weights are its own plus its category's.
 
-A term has a weight only for the nodes whose text it has appeared in. That keeps 13,000 labels over 100,000 terms to a few
-megabytes, lets a single title give an unseen code a meaning, and needs no torch to train.
+A term has a weight only for the nodes whose text it has appeared in. That keeps 13,000 labels over 100,000 terms
+to a few megabytes, lets a single title give an unseen code a meaning, and needs no torch to train.
 """
 
 from collections import Counter, defaultdict
@@ -63,7 +63,7 @@ class Lexical:
         return to_labels((matrix @ self.weights).toarray())
 
     def step(self, matrix: sparse.csr_array, rate: float, rng: np.random.Generator) -> tuple[np.ndarray, Update]:
-        """A batch's scores with some terms dropped, and a function that takes their gradient and does Adagrad's step."""
+        """A batch's scores with some terms dropped, and a function that makes Adagrad's step from their gradient."""
         weights, width, batch = self.weights, self.weights.shape[1], matrix.tocoo()
         kept = rng.random(batch.nnz) >= _DROPOUT
         starts = weights.indptr[batch.col[kept]]

@@ -64,7 +64,7 @@ class Auditing:
             worklist,
             "Go to the worklist",
             "Ctrl+0",
-            lambda review: (review.show_episode(), review.panel.table.setFocus()),
+            Review.return_to_worklist,
         )
         add(worklist, "Next episode", "J", lambda review: review.panel.step(1), True)
         add(worklist, "Previous episode", "K", lambda review: review.panel.step(-1), True)
@@ -193,7 +193,8 @@ class Auditing:
             review.score(path)
         elif earlier and not again:
             self._window.refuse(
-                f"This audit was scored with {earlier['name']}. Open that model to go on, or score again with the current one (Shift+F5)."
+                f"This audit was scored with {earlier['name']}. "
+                "Open that model to go on, or score again with the current one (Shift+F5)."
             )
         else:
             review.stop_scoring()
@@ -240,7 +241,7 @@ class Auditing:
         def add(name: str) -> None:
             record = Record.typed(typed, desk.recorded.patient)
             number = review.audit.add_by_hand(name, desk.editor.toPlainText(), typed, record, finding)
-            self._rebuild(review, lambda: None, lambda: (review.panel.go_to(number), review.show_episode()))
+            self._rebuild(review, lambda: None, partial(review.go_to, number))
 
         AddNoteDialog(self._window, add).open()
 
@@ -255,7 +256,8 @@ class Auditing:
         review.stop_scoring()  # so that the report's counts are of one moment
         dialog = ExportDialog(self._window, review.audit, review.passphrase)
         dialog.accepted.connect(lambda: self._window.notify(f"Wrote {dialog.target.path}"))
-        dialog.finished.connect(lambda: was_scoring and self._score(review))
+        if was_scoring:
+            dialog.finished.connect(lambda: self._score(review))
         dialog.open()
 
     def _edit_keys(self, review: Review) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
 from coder_gui.dialogs import Dialog, PathField
-from coder_gui.widgets import Label
+from coder_gui.widgets import Label, given
 from engine.audit.audit import Audit, write_from
 from engine.audit.export import export_corrections, export_findings, export_rejections
 from engine.audit.report import write_report
@@ -26,14 +26,19 @@ class SampleDialog(Dialog):
         self._draw, self._coders = draw, coders
         design = earlier or Design(min(200, len(audit)), secrets.randbelow(100_000))
         self.episodes = QSpinBox(minimum=1, maximum=len(audit), value=design.size)
-        self.seed = QSpinBox(maximum=2**31 - 1, value=design.seed, enabled=not earlier)
-        self.per_coder = QCheckBox("For each &coder", checked=design.is_per_coder, enabled=coders > 1 and not earlier)
+        self.seed = given(QSpinBox(maximum=2**31 - 1, value=design.seed), enabled=not earlier)
+        self.per_coder = given(
+            QCheckBox("For each &coder"), checked=design.is_per_coder, enabled=coders > 1 and not earlier
+        )
         self.advice = Label(kind="plain", wraps=True)
         self.form.addRow("&Episodes", self.episodes)
         self.form.addRow("", self.per_coder)
         self.form.addRow("&Seed", self.seed)
         self.form.addRow(self.advice)
-        blind = "The model's opinion of a sampled episode stays hidden until its verdict. A sample can grow later, but cannot be drawn again."
+        blind = (
+            "The model's opinion of a sampled episode stays hidden until its verdict. "
+            "A sample can grow later, but cannot be drawn again."
+        )
         self.form.addRow(Label(blind, "quiet", wraps=True))
         self.episodes.valueChanged.connect(self._advise)
         self.per_coder.toggled.connect(self._advise)

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from coder_gui.charts import BarChart
 from coder_gui.dialogs import Dialog
-from coder_gui.widgets import Label, column
+from coder_gui.widgets import Label, column, grid
 from engine.audit.audit import Audit
 from engine.audit.report import accuracy_in_words
 from engine.audit.summary import Bar, Summary
@@ -35,13 +35,13 @@ class Overview(Dialog):
     def __init__(self, parent: QWidget, figures: Figures) -> None:
         super().__init__(parent, "Overview", "Close", width=1080)
         self.cancel.hide()
-        grid = QGridLayout(horizontalSpacing=36, verticalSpacing=18)
+        cells = grid(36, 18)
         for at, (title, bars) in enumerate(figures.charts.items()):
             heading = title if len(bars) <= _MOST_BARS else f"{title} (first {_MOST_BARS})"
-            grid.addLayout(
+            cells.addLayout(
                 column(Label(heading, "heading"), BarChart(bars[:_MOST_BARS], not at), None), at // 2, at % 2
             )
-            grid.setColumnStretch(at % 2, 1)
+            cells.setColumnStretch(at % 2, 1)
         self.form.setVerticalSpacing(16)
         self.form.addRow(Label(figures.accuracy, "plain", wraps=True))
-        self.form.addRow(grid)
+        self.form.addRow(cells)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from coder_gui.dialogs import Dialog
@@ -18,6 +19,7 @@ class NewPassphrase(QWidget):
         self.again = QLineEdit(echoMode=hidden, placeholderText="The same again")
         warning = Label("It cannot be recovered: without it nobody can open the audit, not even IT.", "heading")
         self.setLayout(column(row(self.first, self.again), warning))
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFocusProxy(self.first)
 
     def value(self) -> str:

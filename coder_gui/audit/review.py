@@ -15,6 +15,7 @@ from engine.audit.audit import Audit, Entry, Scored
 from engine.audit.scoring import score_file
 from engine.audit.verdict import KINDS, Verdict
 from engine.audit.worklist import Worklist
+from engine.codebook.spelling import spell
 from engine.errors import InputError
 
 _REORDER_SECONDS = 3  # while scoring; more often, and the list would not keep still enough to read
@@ -33,8 +34,10 @@ class Review(QObject):
         desk.note_column.addWidget(self.bar)
         self.bar.hide()
         self.panel.moved.connect(self.show_episode)
-        self.panel.table.clicked.connect(lambda: self.desk.filed or self.show_episode())
+        self.panel.table.clicked.connect(self.return_to_worklist)
         self.bar.given.connect(self._save)
+        self.bar.comment.textEdited.connect(self.panel.keep_place)
+        self.bar.code.textEdited.connect(self.panel.keep_place)
         self.bar.left.connect(self.panel.table.setFocus)
         self.desk.note_changed.connect(self._note_changed)
         self.scorer.progressed.connect(self._take)
@@ -74,6 +77,16 @@ class Review(QObject):
         self.panel.refresh()
         self.show_episode()
 
+    def return_to_worklist(self) -> None:
+        """From a note of the coder's own, too."""
+        if self.desk.filed is None:
+            self.show_episode()
+        self.panel.table.setFocus()
+
+    def go_to(self, number: int) -> None:
+        self.panel.go_to(number)
+        self.show_episode()
+
     def show_episode(self) -> None:
         entry = self._shown = self.panel.entry
         if entry is None:
@@ -82,7 +95,7 @@ class Review(QObject):
             return
         episode = entry.episode
         if entry.is_blind:
-            remark = f"Sampled for blind review: the rules' and the model's opinion show after your verdict. {episode.code.remark}"
+            remark = f"Sampled for blind review: any finding shows after your verdict. {episode.code.remark}"
         else:
             remark = "Not scored yet."
         code = episode.code.node.code if episode.code.node else episode.raw_code
@@ -112,8 +125,7 @@ class Review(QObject):
                 self.bar.state.say("There is no verdict to undo.")
                 return
             self.panel.worklist.reread()
-            self.panel.go_to(number)
-            self.show_episode()
+            self.go_to(number)
             self.bar.state.say("Undone.")
 
     def _save(self, verdict: Verdict) -> None:
@@ -127,9 +139,8 @@ class Review(QObject):
         with self.reporting():
             self.save_seen()
         self.panel.worklist.take_verdict(episode.number, verdict.kind)
-        self.panel.keep_place()
         self.panel.table.setFocus()
-        saved = f"✓ Saved {episode.id}: {KINDS[verdict.kind].lower()} {verdict.code}".rstrip()
+        saved = f"✓ Saved {episode.id}: {KINDS[verdict.kind].lower()} {spell(verdict.code) or ''}".rstrip()
         if self.panel.next_to_review():
             self.bar.state.say(f"{saved}. Ctrl+Z undoes it.", "quiet")
         else:

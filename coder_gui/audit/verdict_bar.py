@@ -6,9 +6,10 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from coder_gui.widgets import OneLine, add_key, button, column, panel, row
+from coder_gui.widgets import OneLine, add_key, button, column, given, panel, row
 from engine.audit.audit import Entry
 from engine.audit.verdict import KINDS, Kind, Verdict, propose_key
+from engine.codebook.rules import failed_edits
 from engine.codebook.tree import codebook
 
 
@@ -26,7 +27,9 @@ class VerdictBar(QWidget):
         for each in self.buttons.values():
             each.setCheckable(True)
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.code = QLineEdit(placeholderText="Right code", maximumWidth=self.fontMetrics().horizontalAdvance("0") * 12)
+        self.code = given(
+            QLineEdit(placeholderText="Right code"), maximumWidth=self.fontMetrics().horizontalAdvance("0") * 12
+        )
         self.code_title, self.error_key = OneLine(kind=""), QComboBox()
         self._correction = panel(
             row(
@@ -67,8 +70,9 @@ class VerdictBar(QWidget):
             return
         self._mark(kind)
         finding = self._entry.finding
-        if not self.code.text() and finding and finding.suggested and finding.level:
-            self.code.setText(finding.suggested.code)
+        suggested = finding.suggested if finding and finding.level else None
+        if suggested and not self.code.text() and not failed_edits(suggested, self._entry.episode.patient):
+            self.code.setText(suggested.code)
         self.code.setFocus()
         self.code.selectAll()
 

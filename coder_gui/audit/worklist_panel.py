@@ -9,7 +9,7 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QComboBox, QGridLayout, QHeaderView, QLineEdit, QProgressBar, QTableView, QWidget
 
 from coder_gui.audit.worklist_table import WorklistTable
-from coder_gui.widgets import Label, OneLine, column, row
+from coder_gui.widgets import Label, OneLine, column, given, row
 from engine.audit.audit import Audit, Entry
 from engine.audit.summary import NOT_GIVEN, chapter_name
 from engine.audit.worklist import FLAGGED, Selection, Worklist
@@ -17,8 +17,8 @@ from engine.codebook.tree import LEVEL_NAMES
 
 _STATUSES = {"flagged": "Flagged", "sampled": "Sample", "not_flagged": "Not flagged", "not_scored": "Not scored"}
 _ORDERS = {
-    ("suspicion", False): "Most suspect first",
-    ("suspicion", True): "Least suspect first",
+    ("suspicion", False): "Most suspect",
+    ("suspicion", True): "Least suspect",
     ("number", False): "As imported",
     ("level", False): "By level",
     ("chapter", False): "By chapter",
@@ -49,16 +49,17 @@ class WorklistPanel(QWidget):
         }
         self.order = self._box(None, dict(enumerate(_ORDERS.values())))
         self.since, self.until = (
-            QLineEdit(placeholderText="From yyyy-mm-dd"),
-            QLineEdit(placeholderText="To yyyy-mm-dd"),
+            QLineEdit(placeholderText="From y-m-d"),
+            QLineEdit(placeholderText="To y-m-d"),
         )
         for field in (self.since, self.until):
             field.setValidator(QRegularExpressionValidator(QRegularExpression(r"[\d-]{0,10}"), self))
+            field.setToolTip("A date or its start, such as 2014-03-21, 2014-03 or 2014")
             field.setEnabled(any(values["date"]))
             field.textEdited.connect(self._start_over)
-        self.counts, self.scoring = OneLine(), QProgressBar(textVisible=False, visible=False)
+        self.counts, self.scoring = OneLine(), given(QProgressBar(textVisible=False), visible=False)
 
-        self.table = table = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.table = table = given(QTableView(showGrid=False, wordWrap=False), tabKeyNavigation=False)
         table.setAccessibleName("Worklist")
         table.setModel(self.rows)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -91,7 +92,7 @@ class WorklistPanel(QWidget):
         return self.rows.entry(at) if at >= 0 else None
 
     def refresh(self) -> None:
-        """Order the list anew. The auditor keeps their place; until they have taken one, the top row is shown."""
+        """Order the list anew. The auditor keeps their place; until there is a flag to read, the top row is shown."""
         sort, is_reversed = list(_ORDERS)[self.order.currentIndex()]
         chosen = {name: box.currentData() for name, box in self.filters.items()}
         selection = Selection(
@@ -100,10 +101,11 @@ class WorklistPanel(QWidget):
         before, scroll = self.table.currentIndex().row(), self.table.verticalScrollBar()
         position, self._is_refreshing = scroll.value(), True
         self.rows.show_episodes(self.worklist.select(selection))
-        found = np.flatnonzero(self.rows.numbers == self.number) if self._is_user_placed else []
+        is_reading = self.number is not None and self.worklist.statuses()[self.number - 1] == FLAGGED
+        found = np.flatnonzero((self.rows.numbers == self.number) & (self._is_user_placed or is_reading))
         at = int(found[0]) if len(found) else 0
         self.table.selectRow(at)
-        scroll.setValue(position + at - before if len(found) else 0)
+        scroll.setValue(position + at - before if len(found) and self._is_user_placed else 0)
         self._is_refreshing = False
         self._announce()
         self.count()
@@ -113,7 +115,7 @@ class WorklistPanel(QWidget):
         is_flagged, is_open = worklist.statuses() == FLAGGED, worklist.verdicts < 0
         parts = [f"{len(self.rows.numbers):,} shown", f"{(is_flagged & is_open).sum():,} flags to review"]
         if worklist.is_sampled.any():
-            parts.append(f"{(worklist.is_sampled & is_open).sum():,} of the sample")
+            parts.append(f"{(worklist.is_sampled & is_open).sum():,} sampled")
         self.counts.say(" · ".join(parts))
 
     def keep_place(self) -> None:
@@ -129,7 +131,10 @@ class WorklistPanel(QWidget):
         self.count()
         waiting = np.flatnonzero(self.worklist.verdicts[self.rows.numbers - 1] < 0)
         if len(waiting):
-            self.table.selectRow(int(waiting[np.searchsorted(waiting, at) % len(waiting)]))
+            # Scoring may have put flags above the one that was offered first.
+            following = np.searchsorted(waiting, at) % len(waiting) if self._is_user_placed else 0
+            self.table.selectRow(int(waiting[following]))
+        self.keep_place()
         return bool(len(waiting))
 
     def go_to(self, number: int) -> None:
@@ -149,8 +154,10 @@ class WorklistPanel(QWidget):
         self._start_over()
 
     def _start_over(self) -> None:
-        self._is_user_placed = False
+        self._is_user_placed, self.number = False, None
         self.refresh()
+        if self.number is None:
+            self.moved.emit()
 
     def _box(self, anything: str | None, choices: Mapping[Any, str]) -> QComboBox:
         box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

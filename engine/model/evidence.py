@@ -8,7 +8,7 @@ import numpy as np
 from engine.codebook.tree import Node, codebook
 from engine.model.features import Features
 from engine.model.model import Model
-from engine.notes.cues import FILLERS
+from engine.notes.cues import UNTELLING
 from engine.notes.section import Span
 
 _WORD = re.compile(r"[^\W_]+(?:['’/.][^\W_]+)*")
@@ -43,7 +43,7 @@ class Evidence:
         self._p = model.label_probabilities(reading)
         self._scores = np.tensordot(model.part_weights, reading.scores, 1)[1:]
         self._spans = [(int(start) + span[0], int(end) + span[0]) for start, end in zip(starts, ends, strict=True)]
-        self._speaks = np.array([text[start:end].lower() not in FILLERS for start, end in self._spans])
+        self._speaks = np.array([text[start:end].lower() not in UNTELLING for start, end in self._spans])
 
     def clues(self, node: Node) -> list[Clue]:
         """Strongest first. A word's effect is its first-order effect on the node's log odds."""

@@ -10,16 +10,14 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # the switch on Windows
 
-Session = onnxruntime.InferenceSession
 
-
-def open_session(graph: bytes) -> Session:
+def open_session(graph: bytes) -> Any:
     """One thread: many notes go faster one to a core, and the window keeps a core for itself."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every length of note
     options.log_severity_level = 4
-    return Session(graph, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 def encoder_tools() -> Any:

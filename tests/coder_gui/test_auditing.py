@@ -19,7 +19,7 @@ def review(coder, examples, write_table, tmp_path):
     coder.settle()
     assert dialog.source.boxes["code"].currentText() == "code" and dialog.source.rows.rowCount() == 20
     dialog.target.set(tmp_path / "a.hopiaudit")
-    dialog.passphrase.setFocus()
+    coder.press("Alt+P")
     coder.type(PASSPHRASE)
     coder.press("Tab")
     coder.type(PASSPHRASE)

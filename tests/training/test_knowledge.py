@@ -45,7 +45,9 @@ def test_coverage(book):
 
 def test_scripts_cover_most_hospital_stays(shared):
     with (shared / "reference/nhds_2010_first_listed.csv").open() as file:
-        stays = {dotted(row["code"]): int(row["sampled_stays"]) for row in csv.DictReader(file) if row["code"][:3] != "V27"}
+        stays = {
+            dotted(row["code"]): int(row["sampled_stays"]) for row in csv.DictReader(file) if row["code"][:3] != "V27"
+        }
     assert sum(stays.get(script.code, 0) for script in knowledge.scripts()) / sum(stays.values()) >= 0.85
 
 

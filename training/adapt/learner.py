@@ -51,7 +51,7 @@ class Corrections:
         )
 
     def floors(self, rows: np.ndarray) -> np.ndarray:
-        """How probable each row's code is as a mere slip, at each level: slips go to codes as often as they are used."""
+        """How probable each row's code is as a mere slip, at each level. Slips go to common codes."""
         below = np.append(0, self.counts.cumsum()) / self.counts.sum()
         first, stop = self._lessons.targets[rows].transpose(2, 0, 1)
         return WRONG_LABELS * (below[stop] - below[first])

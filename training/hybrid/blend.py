@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from engine.errors import InputError
+from engine.model.features import Featuriser
 from engine.model.file import Part
 from engine.model.model import on_every_core
 from engine.model.phrases import Phrases
@@ -89,7 +90,7 @@ class Blend:
 
         vectors, terms = self._exported_vectors(samples), term_matrix(self._featuriser, samples)
         cosines = (vectors * self._tuner.embed(samples).cpu().numpy()).sum(axis=1)
-        featurisers = (WordPieces(self._tuner.tokenizer_data), self._featuriser)
+        featurisers: tuple[Featuriser, ...] = (WordPieces(self._tuner.tokenizer_data), self._featuriser)
         for part, featuriser, expected in zip(
             parts, featurisers, (vectors @ labels.T, lexical.scores(terms)), strict=True
         ):

@@ -104,7 +104,7 @@ class Tuner:
         self.network.labels.meanings = normalize(self.name_profiles() + 0.7 * self.profiles(scripts), dim=1)
 
     def _steps(self, notes: Sequence[Example], schedule: Schedule, rng: random.Random) -> list[tuple]:
-        """An epoch's batches. Each kind of text has its own prior taken off, so the network learns likelihoods alone."""
+        """An epoch's batches. Each kind of text brings its own prior, so the network learns likelihoods alone."""
         space, names = label_space(), knowledge.names()
         clinical = [note for note in notes if note.code != NO_CODE]
         common = [name for known in conditions().values() if known.tier >= 3 for name in known.names]

@@ -44,7 +44,7 @@ def build_starter(options: Options, tables: Sequence[Sequence[Example]] = ()) ->
     numbers = {"weights": _fit_weights(blend, features, tables)} if tables else json.loads(CALIBRATION.read_bytes())
     weights = np.array([numbers["weights"][name] for name in _NAMES])
     trained_on = f"{len(notes):,} model-written notes and {len(knowledge.scripts()):,} illness scripts; no patient data"
-    limits = "Its text is model-written and model-labelled, and no clinician has checked it. It is weakest on fourth and fifth digits and on rare diseases."
+    limits = "No clinician has checked its text. It is weakest on fourth and fifth digits and on rare diseases."
     file = ModelFile(
         Card(
             options.name, "hybrid", trained_on, False, date.today().isoformat(), {"encoder": encoder, "limits": limits}
@@ -82,7 +82,7 @@ def _fit_weights(blend: Blend, features: np.ndarray, tables: Sequence[Sequence[E
         logits[is_held] = np.tensordot(fitted[: len(VIEWS)], scores[:, is_held], 1) + fitted[len(VIEWS) :] @ features
     for table in range(len(tables)):
         say(f"Table {table + 1}, cross-validated: {_accuracies(logits[table_of == table], targets[table_of == table])}")
-    # No real note is non-clinical, so the fit can only push that label down; it keeps the prior that it was trained with.
+    # No real note is non-clinical, so a fit could only push that label down.
     return {name: round(float(weight), 4) for name, weight in zip(_NAMES, weights, strict=True)} | {
         "no_code": NO_CODE_BIAS
     }

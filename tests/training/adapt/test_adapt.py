@@ -52,7 +52,11 @@ def test_a_surname_in_a_few_notes_changes_neither_vocabulary_nor_prediction(site
 
 def test_a_patient_or_a_copied_note_is_never_in_two_folds(examples):
     short = [replace(each, text=each.text[:80]) for each in examples]
-    linked = [*short, replace(short[0], text=short[0].text.upper(), patient="other"), replace(short[5], patient="other")]
+    linked = [
+        *short,
+        replace(short[0], text=short[0].text.upper(), patient="other"),
+        replace(short[5], patient="other"),
+    ]
     lessons, rows = prepare(linked, 10, print), np.arange(len(linked))
     for seed in range(5):
         assert any({0, 5, *rows[-2:]} <= set(fold) for fold in lessons.folds(rows, 5, seed))

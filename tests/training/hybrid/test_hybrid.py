@@ -22,8 +22,12 @@ SHORT = Schedule(epochs=2, tellings=0, names=20)
 def encoder(model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoder")
     torch.manual_seed(0)
-    BertModel(BertConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=32)).save_pretrained(folder)
-    PreTrainedTokenizerFast(tokenizer_object=Tokenizer.from_buffer(model.file.parts[0].featuriser_data)).save_pretrained(folder)
+    BertModel(
+        BertConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=32)
+    ).save_pretrained(folder)
+    PreTrainedTokenizerFast(
+        tokenizer_object=Tokenizer.from_buffer(model.file.parts[0].featuriser_data)
+    ).save_pretrained(folder)
     return str(folder)
 
 
