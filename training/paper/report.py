@@ -82,7 +82,7 @@ def _scores(table: tables.Table) -> str:
         [
             line.name,
             *(cell for pair in zip(line.ours or [tables.NOT_RUN] * 3, line.published, strict=True) for cell in pair),
-            "" if line.l2 is None else f"{line.l2:.3g}",
+            line.l2,
         ]
         for line in table.lines
     ]

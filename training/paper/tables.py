@@ -25,7 +25,7 @@ class Line:
     name: str
     ours: Scores | None
     published: Scores
-    l2: float | None
+    l2: str = ""  # the coefficient that its search chose
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +48,10 @@ def tables(outcomes: Mapping[Design, Outcome], test: Fold, seed: int) -> list[Ta
 
     def line(number: int, name: str, design: Design, level: Level) -> Line:
         if (outcome := outcomes.get(design)) is None:
-            return Line(name, None, printed[number, name], None)
+            return Line(name, None, printed[number, name])
         scores = weighted_scores(ontology().targets(test.codes, level), outcome.guesses[level], seed=seed)
-        return Line(name, scores, printed[number, name], outcome.l2 if design.recipe.endswith("atomic") else None)
+        l2 = f"{outcome.l2:.3g}" if design.recipe.endswith("atomic") else ""
+        return Line(name, scores, printed[number, name], l2)
 
     return [
         Table(number, caption, [line(number, name, design, level) for name, design in designs.items()])
