@@ -43,7 +43,8 @@ class Child(QObject):
             self._process = None
 
     def _look(self) -> None:
-        news, kind, value = [], "progress", None
+        news: list[object] = []
+        kind, value = "progress", None
         try:
             while kind == "progress" and len(news) < 50 and self._pipe.poll():
                 kind, value = self._pipe.recv()

@@ -14,7 +14,8 @@ _MOST_EQUIVALENTS = 30
 
 class CodeDetails(QTextBrowser):
     def __init__(self) -> None:
-        super().__init__(openLinks=False, placeholderText="Select a code to see its path and ICD-10-CM equivalents.")
+        super().__init__(openLinks=False)
+        self.setPlaceholderText("Select a code to see its path and ICD-10-CM equivalents.")
         self.setAccessibleName("Selected code")
         self.document().setDocumentMargin(7)
         self.setFixedHeight(self.fontMetrics().height() * 6 + 14)

@@ -65,7 +65,7 @@ class LearnDialog(Dialog):
                 cells.addWidget(Label(f"{value:.0%}  ({low:.0%} to {high:.0%})"), line, place)
         method = (
             f"How often the top suggestion matched the recorded code on {outcome.new.notes:,} episodes that "
-            "the new model had not seen, with 95% intervals. Where the intervals overlap widely, the difference may be chance. "
+            "the new model had not seen, with 95% intervals. Where they overlap, the difference may be chance. "
             "In the plot, a model whose probabilities can be trusted lies on the diagonal."
         )
         if seen := outcome.current.trained_on:

@@ -14,7 +14,7 @@ from engine.model.file import ErrorModel
 from engine.model.model import Model, on_every_core
 from training.corpus import Example
 
-FITTED = ("doubt", "sharpness", "unfamiliar", "unspecified")
+FITTED = ("doubt", "unspecified")
 FALSE_ALARMS = 0.012  # the share of right codes that the usual threshold flags
 _NEIGHBOURS = 3
 
@@ -34,7 +34,7 @@ def plant(code: Node, distance: int, usage: np.ndarray, rng: np.random.Generator
 def fit_error_model(model: Model, examples: Sequence[Example], seed: int) -> ErrorModel:
     """The numbers that best tell the planted codes from the right ones, and the threshold for FALSE_ALARMS.
 
-    `after_study` is left as set: the notes' labels say too little about symptoms that study explained.
+    `after_study` and `unfamiliar` are left as set: a few hundred notes hold too few such cases to fit them on.
     """
     book, rng, start = codebook(), np.random.default_rng(seed), ErrorModel()
     usage = model.labels.to_leaves(model.file.usage)
@@ -55,7 +55,7 @@ def fit_error_model(model: Model, examples: Sequence[Example], seed: int) -> Err
         of_right, of_wrong = suspicions(numbers)
         return -(1 - start.error_rate) * np.log1p(-of_right).mean() - start.error_rate * np.log(of_wrong).mean()
 
-    first = logit([min(getattr(start, name), 0.95) for name in FITTED])
+    first = logit([getattr(start, name) for name in FITTED])
     simplex = first - np.vstack([np.zeros(len(first)), 1.5 * np.eye(len(first))])
-    best = minimize(loss, first, method="Nelder-Mead", options={"maxfev": 60, "initial_simplex": simplex}).x
+    best = minimize(loss, first, method="Nelder-Mead", options={"maxfev": 40, "initial_simplex": simplex}).x
     return replace(errors_at(best), threshold=float(np.quantile(suspicions(best)[0], 1 - FALSE_ALARMS)))

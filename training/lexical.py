@@ -19,7 +19,7 @@ from training.graphs import Graph
 from training.labels import label_space
 
 # By `engine.notes.terms.Context`: plain, opening, negated, family, past.
-CONTEXT_WEIGHTS = (1.0, 1.5, 0.2, 0.4, 0.6)
+CONTEXT_WEIGHTS = (1.0, 1.8, 0.35, 0.4, 0.85)
 _DROPOUT = 0.3
 
 Update = Callable[[np.ndarray], None]
@@ -36,7 +36,9 @@ def fit_featuriser(examples: Sequence[Example], at_least: int, public_texts: Ite
     counts.update(term for found in public for term in found)
     vocabulary = sorted(counts)
     idf = np.log((len(by_patient) + len(public)) / (1 + np.array([counts[term] for term in vocabulary]))).clip(0) + 0.1
-    return phrases.pack(vocabulary, idf, CONTEXT_WEIGHTS)
+    # A phrase or a word's beginning mostly repeats what the words themselves say.
+    kinds = [0.45 if " " in term else 0.3 if term.endswith("~") else 1.0 for term in vocabulary]
+    return phrases.pack(vocabulary, idf * kinds, CONTEXT_WEIGHTS)
 
 
 def term_matrix(featuriser: phrases.Phrases, texts: Iterable[str]) -> sparse.csr_array:

@@ -5,10 +5,17 @@ import numpy as np
 from training import knowledge
 from training.labels import label_space
 
-# Each kind's starting weight in a fit.
+# Each kind's starting weight in a fit. Real notes are all clinical, so a fit can only lower `no_code`: it starts
+# as high as everyday prose needs in order to get no code.
 KINDS = {
-    "notes": 0.5,
-    **dict.fromkeys(("category_notes", "tier", "no_tier", "category_size", "unspecified", "symptom", "no_code"), 0.0),
+    "notes": 0.4,
+    "category_notes": 0.0,
+    "tier": 0.0,
+    "no_tier": 0.0,
+    "category_size": 0.0,
+    "unspecified": 0.0,
+    "symptom": 0.0,
+    "no_code": 5.0,
 }
 _WRITTEN_WORTH = 200  # episodes
 

@@ -51,9 +51,9 @@ class ErrorModel:
     error_rate: float = 0.088
     # The shares of errors that fall in another chapter, a distant category, a neighbouring one, and the same one.
     distances: tuple[float, float, float, float] = (0.25, 0.25, 0.25, 0.25)
-    doubt: float = 0.02
+    doubt: float = 0.005
     sharpness: float = 1.0
-    unfamiliar: float = 0.3
+    unfamiliar: float = 0.1
     unspecified: float = 0.1
     after_study: float = 0.3
     threshold: float = 0.5

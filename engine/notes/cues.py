@@ -22,11 +22,8 @@ FILLERS = _words("""
 """)
 
 # Words that are never shown as evidence: they borrow their weight from their neighbours.
-UNTELLING = (
-    FILLERS
-    | TURNING
-    | _words("""
+_ASIDES = _words("""
     mr mrs ms dr would will could should may can got gets about after before since when while because so than there
     where what over up out into just only still again ago last later old year years today been my our you
 """)
-)
+UNTELLING = FILLERS | TURNING | _ASIDES

@@ -28,17 +28,16 @@ from training.lexical import Lexical, fit_featuriser, largest_in_rows, profiles,
 
 # Each view's starting weight in a fit.
 VIEWS = {
-    "dense_learnt": 0.5,
-    "dense_notes": 0.1,
+    "dense_learnt": 0.4,
+    "dense_notes": 0.3,
     "dense_names": 0.0,
     "dense_scripts": 0.0,
-    "terms_notes": 0.3,
+    "terms_notes": 0.5,
     "terms_names": 0.1,
     "terms_scripts": 0.2,
-    "terms_all": 0.3,
-    "terms_category": 0.1,
+    "terms_all": 0.5,
 }
-_MOST_NODES = 250  # for one term; beyond them it tells no codes apart
+_MOST_NODES = 600  # for one term; beyond them it tells no codes apart
 _LEAST_COSINE = 0.95  # between the trained encoder's vector and that of its 8-bit export
 
 
@@ -65,12 +64,10 @@ class Blend:
         matrices = [term_matrix(self._featuriser, [example.text for example in source]) for source in sources]
         codes = [[example.code for example in source] for source in sources]
         everything = profiles(sparse.vstack(matrices).tocsr(), [code for some in codes for code in some])
-        is_category = np.arange(everything.shape[1]) >= label_space().size
-        by_category = sparse.csr_array(everything.multiply(is_category))
-        by_category.eliminate_zeros()
+        by_category = everything[:, label_space().size :]
         # A term met in few categories says more than its rarity among notes suggests.
-        telling = np.log(is_category.sum() / (1 + np.diff(by_category.indptr))).clip(0.3).astype(np.float32) * 4
-        views = [*map(profiles, matrices, codes), everything, by_category]
+        telling = np.log(by_category.shape[1] / (1 + np.diff(by_category.indptr))).clip(0.3).astype(np.float32) * 4
+        views = [*map(profiles, matrices, codes), everything]
         self._lexical = [sparse.csr_array(sparse.diags_array(telling) @ view) for view in views]
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:

@@ -49,7 +49,6 @@ def fit(recipe: str, examples: Sequence[Example], options: Options) -> ModelFile
     blend = train(notes, options, Schedule(epochs=3, tellings=1, names=15_000))
     counts = space.counts([note.code for note in notes])
     features = priors.prior_features(counts)
-    held += knowledge.non_clinical()[::10]
     weights = fit_mixture(
         blend.scores([note.text for note in held]), features, space.targets([n.code for n in held]), START
     )

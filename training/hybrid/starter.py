@@ -27,7 +27,6 @@ from training.options import Options
 CALIBRATION = KNOWLEDGE / "calibration.json"
 _NAMES = (*VIEWS, *priors.KINDS)
 _FOLDS = 5
-NO_CODE_BIAS = 0.0
 
 
 def build_starter(options: Options, tables: Sequence[Sequence[Example]] = ()) -> ModelFile:
@@ -65,10 +64,10 @@ def build_starter(options: Options, tables: Sequence[Sequence[Example]] = ()) ->
 
 
 def _fit_weights(blend: Blend, features: np.ndarray, tables: Sequence[Sequence[Example]]) -> dict[str, float]:
-    """The first table counts as much as two of the others. Says what cross-validation makes of each."""
+    """The first table counts three times as much as any other. Says what cross-validation makes of each."""
     examples = [example for table in tables for example in table]
     table_of = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
-    shares = np.where(table_of == 0, 2, 1) / np.bincount(table_of)[table_of]
+    shares = np.where(table_of == 0, 3, 1) / np.bincount(table_of)[table_of]
     shares /= shares.mean()
     scores, targets = (
         blend.scores([example.text for example in examples]),
@@ -82,10 +81,7 @@ def _fit_weights(blend: Blend, features: np.ndarray, tables: Sequence[Sequence[E
         logits[is_held] = np.tensordot(fitted[: len(VIEWS)], scores[:, is_held], 1) + fitted[len(VIEWS) :] @ features
     for table in range(len(tables)):
         say(f"Table {table + 1}, cross-validated: {_accuracies(logits[table_of == table], targets[table_of == table])}")
-    # No real note is non-clinical, so a fit could only push that label down.
-    return {name: round(float(weight), 4) for name, weight in zip(_NAMES, weights, strict=True)} | {
-        "no_code": NO_CODE_BIAS
-    }
+    return {name: round(float(weight), 4) for name, weight in zip(_NAMES, weights, strict=True)}
 
 
 def _accuracies(logits: np.ndarray, targets: np.ndarray) -> str:
