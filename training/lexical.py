@@ -48,7 +48,7 @@ def term_matrix(featuriser: phrases.Phrases, texts: Iterable[str]) -> sparse.csr
         ids.append(features.ids[0].astype(np.int32))
         weights.append(features.weights[0])
     starts = np.cumsum([0, *map(len, ids)])
-    matrix = sparse.csr_array((np.concatenate(weights), np.concatenate(ids), starts), (len(ids), len(featuriser)))
+    matrix = sparse.csr_array((np.concatenate(weights), np.concatenate(ids), starts), (len(ids), featuriser.size))
     matrix.sum_duplicates()
     return matrix
 

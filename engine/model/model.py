@@ -93,10 +93,12 @@ class Model:
     def read(self, text: str, rows: Callable[[Features], np.ndarray] | None = None, row_count: int = 1) -> Reading:
         """Run every graph on `text`. `rows` divides the tokens among `row_count` rows, to see each row's share."""
         text = text.encode("utf-8", "replace").decode()  # half a surrogate pair would stop the tokenizer
-        featurised = [featuriser(text) if featuriser else None for featuriser in self._featurisers]
+        featurised = [None if featuriser is None else featuriser(text) for featuriser in self._featurisers]
         read_to = min(features.read_to for features in featurised if features)
         if read_to < len(text):  # every part reads the same span, which is the one reported
-            featurised = [featuriser(text[:read_to]) if featuriser else None for featuriser in self._featurisers]
+            featurised = [
+                None if featuriser is None else featuriser(text[:read_to]) for featuriser in self._featurisers
+            ]
         scores = np.zeros((len(featurised), row_count, len(self.file.labels)), np.float32)
         embedding = None
         for part, (session, features) in enumerate(zip(self._sessions, featurised, strict=True)):

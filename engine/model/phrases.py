@@ -22,11 +22,9 @@ class Phrases:
         content = json.loads(data)
         self._ids = {term: number for number, term in enumerate(content["vocabulary"])}
         self._idf = np.array(content["idf"], np.float32)
+        self.size = len(self._idf)
         self._is_phrase = np.array([" " in term for term in self._ids], bool)
         self._context_weights = np.array(content["contexts"], np.float32)
-
-    def __len__(self) -> int:
-        return len(self._idf)
 
     def __call__(self, text: str) -> Features:
         """One token for each occurrence. Those of a term share its weight, and the terms' weights have length 1."""
