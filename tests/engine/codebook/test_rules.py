@@ -57,12 +57,12 @@ def failing(book, rule, patient=None):
 
 @pytest.fixture(scope="module")
 def ours(book):
-    at = {age: failing(book, "age_conflict", Patient(age)) for age in (0, 5, 16, 70)}
+    at = {age: failing(book, "age_conflict", Patient(age)) for age in (0, 5, 14, 16, 70)}
     return {
         "Newborn_Only": at[16],
         "Pediatric_Only": at[70] - at[5],
         "Maternity_Only": at[0] & at[70],
-        "Adult_Only": at[0] - at[70],
+        "Adult_Only": at[14] - at[16],
         "Female_Only": failing(book, "sex_conflict", Patient(sex="male")),
         "Male_Only": failing(book, "sex_conflict", Patient(sex="female")),
         "Principal_Manifestation": failing(book, "manifestation"),

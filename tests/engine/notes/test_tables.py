@@ -148,6 +148,10 @@ def test_a_long_note_is_read_whole_up_to_the_limit(read):
     assert rows[0].fields["text"] == long and "1,000,000" in rows[1].problem
 
 
+def test_a_row_wider_than_any_table_is_named(read):
+    assert "20,000 cells" in read(CLEAN + "," * 20_000)[-1].problem
+
+
 def test_a_stray_nul_does_not_make_a_table_binary(read):
     assert ids(read(CLEAN + "A3,486,pain\0 in the chest since yesterday\n")) == ["A1", "A2", "A3"]
 
