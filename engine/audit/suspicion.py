@@ -46,8 +46,7 @@ class Suspicion:
     def __call__(self, p: np.ndarray, recorded: Node) -> float:
         """`p` is a prediction's probability on every node."""
         book, errors = self._book, self.errors
-        leaves = p[book.leaf_numbers] ** errors.sharpness
-        leaves /= leaves.sum()
+        leaves = p[book.leaf_numbers]
         major = book.ancestors["major"][book.leaf_range(recorded).start]
         usage, rings = self._usage[recorded.number], [slice(None), *self._rings[major], book.leaf_range(recorded)]
 

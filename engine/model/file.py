@@ -52,7 +52,6 @@ class ErrorModel:
     # The shares of errors that fall in another chapter, a distant category, a neighbouring one, and the same one.
     distances: tuple[float, float, float, float] = (0.25, 0.25, 0.25, 0.25)
     doubt: float = 0.005
-    sharpness: float = 1.0
     unfamiliar: float = 0.1
     unspecified: float = 0.1
     after_study: float = 0.3
@@ -143,7 +142,10 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> ModelFile:
     table = json.loads(member("labels.json"))
     counts, usage, bias = np.array([table["counts"], table["usage"], table["bias"]], float)
     errors = dict(manifest["error_model"])
-    distances, confusions = tuple(map(float, errors.pop("distances"))), tuple(map(tuple, errors.pop("confusions")))
+    distances = tuple(map(float, errors.pop("distances")))
+    confusions = tuple(
+        (str(recorded), str(right), abs(int(times))) for recorded, right, times in errors.pop("confusions")
+    )
     numbers: dict[str, Any] = {key: float(value) for key, value in errors.items()}
     card = Card(**manifest["card"])
     if not (
@@ -152,7 +154,9 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> ModelFile:
         and len(distances) == 4
         and all(isinstance(text, str) for text in (card.name, card.recipe, card.trained_on, *table["labels"]))
         and all(0 <= share <= 1 for share in (*distances, *numbers.values()))
-        and np.isfinite([*bias, *usage, *(part.weight for part in parts)]).all()
+        and (np.abs([*bias, *(part.weight for part in parts)]) < 1e6).all()
+        and all(column.min() >= 0 and column.max() < 1e12 for column in (counts, usage))
+        and any(share > 0 for label, share in zip(table["labels"], usage, strict=True) if label != NO_CODE)
     ):
         raise ValueError("inconsistent manifest")
     return ModelFile(

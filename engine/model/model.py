@@ -29,6 +29,8 @@ FEATURISERS: dict[str, Callable[[bytes], Featuriser]] = {
     treebank.TFIDF: treebank.TfIdf,
 }
 
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—‑\xa0", "''\"\"--- ")
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -92,7 +94,8 @@ class Model:
 
     def read(self, text: str, rows: Callable[[Features], np.ndarray] | None = None, row_count: int = 1) -> Reading:
         """Run every graph on `text`. `rows` divides the tokens among `row_count` rows, to see each row's share."""
-        text = text.encode("utf-8", "replace").decode()  # half a surrogate pair would stop the tokenizer
+        # Half a surrogate pair would stop the tokenizer, and a word processor's punctuation must not move a score.
+        text = text.encode("utf-8", "replace").decode().translate(_PLAIN_PUNCTUATION)
         featurised = [None if featuriser is None else featuriser(text) for featuriser in self._featurisers]
         read_to = min(features.read_to for features in featurised if features)
         if read_to < len(text):  # every part reads the same span, which is the one reported

@@ -59,6 +59,15 @@ def test_a_bad_model_names_the_cause(path, spoil, cause):
         Model.load(spoil(path))
 
 
+@pytest.mark.parametrize(
+    "change", [{"counts": np.full(2, np.nan)}, {"usage": np.zeros(2)}, {"bias": np.full(2, 1e300)}]
+)
+def test_numbers_that_would_fail_mid_audit_are_refused_on_opening(path, change):
+    write_model(replace(Model.load(path).file, **change), path)
+    with pytest.raises(InputError, match="damaged"):
+        Model.load(path)
+
+
 def test_a_graph_that_does_not_fit_its_labels_is_refused_on_opening(path):
     ones = np.ones(3)
     write_model(replace(Model.load(path).file, labels=("486", "531", "042"), counts=ones, usage=ones, bias=ones), path)

@@ -37,6 +37,11 @@ def test_a_result_does_not_depend_on_the_other_notes(model):
         assert np.array_equal(together.p, model.predict(text).p)
 
 
+def test_a_word_processors_punctuation_changes_nothing(model):
+    plain, typeset = 'Crohn\'s flare - "cramps" for 2 days', "Crohn’s flare – “cramps” for 2\xa0days"
+    assert np.array_equal(model.predict(plain).p, model.predict(typeset).p)
+
+
 def test_every_billable_code_but_the_e_codes_can_be_predicted(model, book):
     p = model.predict("unwell with a fever").p
     assert all((p[leaf.number] > 0) != leaf.is_external_cause for leaf in book.leaves)
