@@ -29,6 +29,7 @@ class Filed:
 
     text: str
     code: str
+    recorded: Node | None  # as its column was judged: a damaged "389" spells a code, but may not mean it
     patient: Patient
     finding: Finding | None
     is_blind: bool  # sampled and not yet reviewed: nothing of the model's opinion may show
@@ -51,6 +52,7 @@ class Desk(QSplitter):
         self._checker: Checker | None = None
         self._evidence: Evidence | None = None
         self._is_new_note = True
+        self.note_set_aside = ""  # the last of the coder's own notes that made way for an episode
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
 
         self.editor, self.recorded, self.codes = NoteEditor(), RecordedCode(), CodePanel(jobs)
@@ -80,6 +82,10 @@ class Desk(QSplitter):
         return self._jobs.is_idle and not self._pause.isActive()
 
     @property
+    def own_note(self) -> str:
+        return "" if self.filed else self.editor.toPlainText()
+
+    @property
     def sensitivity(self) -> Sensitivity:
         return next((known for known in SENSITIVITIES if known == self._settings.sensitivity), "usual")
 
@@ -100,6 +106,7 @@ class Desk(QSplitter):
         self._show(text, "", Patient(), None)
 
     def show_episode(self, filed: Filed) -> None:
+        self.note_set_aside = self.own_note or self.note_set_aside
         self._show(filed.text, filed.code, filed.patient, filed)
 
     def update_finding(self, finding: Finding | None) -> None:
@@ -138,7 +145,7 @@ class Desk(QSplitter):
 
     def show_results(self) -> None:
         typed, patient, filed = self.recorded.code.text(), self.recorded.patient, self.filed
-        recorded: Node | None = codebook().find(typed)
+        recorded = filed.recorded if filed else codebook().find(typed)
         self.finding = None
         if filed:
             self.finding = filed.finding
@@ -156,6 +163,7 @@ class Desk(QSplitter):
         self.filed, self.prediction, self._evidence, self._is_new_note = filed, None, None, True
         self.editor.replace_note(text, can_undo)
         self.editor.set_read_only(filed is not None)
+        self.legend.say("")  # it names the model's code, and a blind episode gets no prediction to replace it
         self.details.say(filed.details if filed else "")
         self.details.setVisible(filed is not None)
         self.recorded.fill(code, patient, filed is None)

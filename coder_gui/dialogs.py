@@ -1,5 +1,6 @@
 """What all dialogs share: a form, a line for problems, and background work that closing cancels."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -7,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QPro
 
 from coder_gui.child import Child
 from coder_gui.widgets import Label, button, column, row
+from engine.audit.files import discard_unfinished
 from engine.background import Work
 from engine.errors import InputError, in_words
 
@@ -29,6 +31,7 @@ class Dialog(QDialog):
         layout = column(self._fields, self.message, self._busy, self.buttons, grow=self._fields, margin=14)
         layout.setSpacing(10)
         self.setLayout(layout)
+        self._making: Path | None = None
         self.child = Child(self)
         self.child.progressed.connect(lambda news: self.say(str(news[-1]), "quiet"))
         self.child.refused.connect(self.refuse)
@@ -43,7 +46,9 @@ class Dialog(QDialog):
         """The child's work is done."""
         self.accept()
 
-    def run(self, work: Work, *arguments: object) -> None:
+    def run(self, work: Work, *arguments: object, makes: Path | None = None) -> None:
+        """Cancelling kills the child, so what it has written of `makes` is cleared away here."""
+        self._making = makes
         self.set_busy(True)
         self.say("Starting…", "quiet")
         self.child.start(work, *arguments)
@@ -66,7 +71,11 @@ class Dialog(QDialog):
             super().reject()
 
     def done(self, result: int) -> None:
+        was_running = self.child.is_running
         self.child.stop()
+        if was_running and self._making:
+            with suppress(OSError):  # the dialog closes all the same
+                discard_unfinished(self._making)
         super().done(result)
 
     def _try(self) -> None:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
@@ -48,7 +49,7 @@ class Jobs(QObject):
             except (InputError, OSError) as error:
                 outcome = refuse or self.refused.emit, in_words(error)
             except Exception as error:
-                outcome = lambda error: sys.excepthook(type(error), error, error.__traceback__), error
+                outcome = partial(_fail, refuse), error
             self._finished.emit(name, ticket, *outcome)
 
         self._pool.submit(run)
@@ -56,6 +57,10 @@ class Jobs(QObject):
     def drop(self, *names: str) -> None:
         for name in names:
             self._latest.pop(name, None)
+
+    def wait(self) -> None:
+        """Until the work that has been started is done. Its answers are delivered later, as usual."""
+        self._pool.submit(lambda: None).result()
 
     def close(self) -> None:
         self._latest.clear()
@@ -65,3 +70,9 @@ class Jobs(QObject):
         if self._latest.get(name) == ticket:
             del self._latest[name]
             receiver(value)
+
+
+def _fail(refuse: Callable[[str], object] | None, error: Exception) -> None:
+    if refuse:  # or a dialog that waits for the job could never be closed
+        refuse(f"The job stopped on an unexpected error ({type(error).__name__}).")
+    sys.excepthook(type(error), error, error.__traceback__)

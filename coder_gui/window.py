@@ -85,7 +85,12 @@ class Window(QMainWindow):
             self.settings.model = str(path.resolve()) if path else ""
             self._use_model(loaded)
 
-        self.jobs.start("model", partial(_load, path), use)
+        def refuse(message: str) -> None:
+            self.refuse(message)
+            if self.desk.model is None:  # this job took the place of the one that loads a model at the start
+                self._open_first_model()
+
+        self.jobs.start("model", partial(_load, path), use, refuse)
 
     def refuse(self, message: str) -> None:
         self.notify(message, "warning")
@@ -116,8 +121,8 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.desk.model = None  # so that a pause still running starts no job
-        self.jobs.close()
         self.auditing.close()
+        self.jobs.close()
         self.settings.geometry = bytes(self.saveGeometry().toHex().data()).decode()
         self.settings.is_first_start = False
         with suppress(OSError):  # a read-only profile is no reason to stay open
@@ -185,12 +190,7 @@ class Window(QMainWindow):
         add_action(view, "Go to the &note", "Ctrl+1", desk.editor.setFocus)
         add_action(view, "Go to the &suggestions", "Ctrl+2", desk.codes.suggestions.setFocus)
         add_action(view, "Go to the t&ree", "Ctrl+3", desk.codes.tree.setFocus)
-        add_action(
-            view,
-            "Go to the recorded c&ode",
-            "Ctrl+R",
-            desk.recorded.start_typing,
-        )
+        add_action(view, "Go to the recorded c&ode", "Ctrl+R", desk.recorded.start_typing)
         add_action(view, "&Find a code", "Ctrl+F", desk.codes.start_search)
         add_action(view, "Next &level of suggestions", "Ctrl+L", desk.codes.next_level)
 

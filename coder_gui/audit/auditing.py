@@ -35,7 +35,6 @@ class Auditing:
     def __init__(self, window: Window) -> None:
         self._window, self._desk, self._jobs = window, window.desk, window.jobs
         self.review: Review | None = None
-        self._own_note = ""  # what was on the desk before the audit, which it gets back
         self._for_audit: list[QAction] = []
         self._for_episode: list[QAction] = []
         self._desk.note_changed.connect(self._enable)
@@ -60,12 +59,7 @@ class Auditing:
         add(verdicts, "Comment", "C", lambda review: review.bar.comment.setFocus(), True)
         add(verdicts, "Undo the last verdict", "Ctrl+Z", Review.undo, True)
         worklist = menu.addMenu("&Worklist")
-        add(
-            worklist,
-            "Go to the worklist",
-            "Ctrl+0",
-            Review.return_to_worklist,
-        )
+        add(worklist, "Go to the worklist", "Ctrl+0", Review.return_to_worklist)
         add(worklist, "Next episode", "J", lambda review: review.panel.step(1), True)
         add(worklist, "Previous episode", "K", lambda review: review.panel.step(-1), True)
         for text, keys, status in (
@@ -114,26 +108,30 @@ class Auditing:
 
         def show(opened: tuple[Audit, Worklist]) -> None:
             self.close()
-            self._own_note = self._desk.editor.toPlainText()
             review = self._begin(opened[0], passphrase, opened[1])
             if is_new:
                 self._window.notify(import_in_words(review.audit))
-            if sample:
-                self._ask_for_sample(review).finished.connect(lambda: self._resume(review))
+            if sample:  # no episode is shown before the draw, since the desk would give the model's opinion of it
+                asking = self._ask_for_sample(review)
+                asking.rejected.connect(review.panel.refresh)
+                asking.finished.connect(lambda: self._resume(review))
             else:
+                review.panel.refresh()
                 self._resume(review)
 
         self._work(read, show, dialog)
 
     def close(self) -> None:
         if self.review:
+            self._jobs.wait()  # a backup or a cross-check's findings may be on their way to the disk
             self.review.close()
             self.review = None
             self._window.setWindowTitle("HoPI Coder")
             self._window.dismiss()
             self._sensitivities[self._desk.sensitivity].setChecked(True)
-            if self._desk.filed:
-                self._desk.show_note(self._own_note)
+            if not self._desk.own_note:
+                self._desk.show_note(self._desk.note_set_aside)
+            self._desk.note_set_aside = ""
             self._enable()
 
     def _begin(self, audit: Audit, passphrase: str, worklist: Worklist) -> Review:
@@ -144,7 +142,6 @@ class Auditing:
         self._window.sides.setStretchFactor(1, 1)
         self._window.setWindowTitle(f"{review.path.stem} – HoPI Coder")
         self._sensitivities[audit.sensitivity].setChecked(True)
-        review.panel.refresh()
         review.panel.table.setFocus()
         self._enable()
         return review
@@ -184,6 +181,12 @@ class Auditing:
         if len(review.panel.worklist.unscored()):
             self._score(review)
 
+    def _pause(self, review: Review) -> Callable[[], object]:
+        """Stops scoring, and returns what takes it up again if it was running."""
+        was_scoring = review.scorer.is_running
+        review.stop_scoring()
+        return lambda: self._score(review) if was_scoring else None
+
     def _score(self, review: Review, again: bool = False) -> None:
         identity, path = self._window.model_identity, self._window.model_path
         earlier = review.audit.store.setting("model")
@@ -206,8 +209,9 @@ class Auditing:
             if found.model:
                 keep(found.model)
 
-        review.stop_scoring()
+        go_on = self._pause(review)
         dialog = CrossCheckDialog(self._window, review.path, review.passphrase)
+        dialog.rejected.connect(go_on)
         dialog.checked.connect(lambda found: self._rebuild(review, partial(save, found)))
         dialog.open()
 
@@ -241,7 +245,12 @@ class Auditing:
         def add(name: str) -> None:
             record = Record.typed(typed, desk.recorded.patient)
             number = review.audit.add_by_hand(name, desk.editor.toPlainText(), typed, record, finding)
-            self._rebuild(review, lambda: None, partial(review.go_to, number))
+            go_on = self._pause(review)  # findings that came in meanwhile would be missing from the new worklist
+            self._rebuild(review, lambda: None, partial(show, number, go_on))
+
+        def show(number: int, go_on: Callable[[], object]) -> None:
+            review.go_to(number)
+            go_on()
 
         AddNoteDialog(self._window, add).open()
 
@@ -252,12 +261,10 @@ class Auditing:
         )
 
     def _export(self, review: Review) -> None:
-        was_scoring = review.scorer.is_running
-        review.stop_scoring()  # so that the report's counts are of one moment
+        go_on = self._pause(review)  # so that the report's counts are of one moment
         dialog = ExportDialog(self._window, review.audit, review.passphrase)
         dialog.accepted.connect(lambda: self._window.notify(f"Wrote {dialog.target.path}"))
-        if was_scoring:
-            dialog.finished.connect(lambda: self._score(review))
+        dialog.finished.connect(go_on)
         dialog.open()
 
     def _edit_keys(self, review: Review) -> None:
@@ -277,8 +284,11 @@ class Auditing:
             def changed(_: None) -> None:
                 review.passphrase = passphrase
                 self._window.notify("The passphrase is changed. Earlier backups keep the old one.")
+                go_on()
 
-            review.stop_scoring()
             self._work(partial(review.audit.store.change_passphrase, passphrase), changed, dialog)
 
-        PassphraseDialog(self._window, "Change the passphrase", True, change).open()
+        go_on = self._pause(review)
+        dialog = PassphraseDialog(self._window, "Change the passphrase", True, change)
+        dialog.rejected.connect(go_on)
+        dialog.open()

@@ -92,7 +92,7 @@ class ExportDialog(Dialog):
             self._audit.change("findings_exported", True)
         if write is write_report:
             write = partial(write_report, is_identified=self.identified.isChecked())
-        self.run(write_from, self._path, self._passphrase, write, target)
+        self.run(write_from, self._path, self._passphrase, write, target, makes=target)
 
     def _propose(self) -> None:
         _, ending, write = self._KINDS[self.kind.currentIndex()]

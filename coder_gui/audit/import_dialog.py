@@ -9,7 +9,7 @@ from coder_gui.audit.passphrase import NewPassphrase
 from coder_gui.dialogs import Dialog, PathField
 from coder_gui.jobs import Jobs
 from coder_gui.source_form import SourceForm
-from engine.audit.importing import discard_unfinished, import_to_file
+from engine.audit.importing import import_to_file
 from engine.audit.store import SUFFIX, check_new
 from engine.errors import InputError
 from engine.paths import audits_folder
@@ -24,6 +24,7 @@ class ImportDialog(Dialog):
         super().__init__(parent, "New audit", "Import", width=980)
         self.source = SourceForm(jobs)
         self.target = PathField("The audit file to make", AUDIT_FILTER, is_new=True)
+        self._proposed: Path | None = None
         self.passphrase = NewPassphrase()
         self.sample_first = QCheckBox(
             "&Draw a random sample before any flag is shown. Only a sample gives an accuracy."
@@ -43,18 +44,13 @@ class ImportDialog(Dialog):
             raise InputError("Choose where to save the audit.")
         self._path = path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX)
         check_new(self._path)
-        self.run(import_to_file, source, self._path, self.passphrase.value())
+        self.run(import_to_file, source, self._path, self.passphrase.value(), makes=self._path)
 
     def finish(self, outcome: object) -> None:
         self.accept()
         self.imported.emit(self._path, self.passphrase.value(), self.sample_first.isChecked())
 
-    def reject(self) -> None:
-        if self.child.is_running:
-            self.child.stop()
-            discard_unfinished(self._path)
-        super().reject()
-
     def _propose_target(self) -> None:
-        if (episodes := self.source.episodes.path) and not self.target.line.isModified():
-            self.target.set(audits_folder() / (episodes.name.partition(".")[0] + SUFFIX))
+        if (episodes := self.source.episodes.path) and self.target.path in (None, self._proposed):
+            self._proposed = audits_folder() / (episodes.name.partition(".")[0] + SUFFIX)
+            self.target.set(self._proposed)

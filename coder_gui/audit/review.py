@@ -36,8 +36,7 @@ class Review(QObject):
         self.panel.moved.connect(self.show_episode)
         self.panel.table.clicked.connect(self.return_to_worklist)
         self.bar.given.connect(self._save)
-        self.bar.comment.textEdited.connect(self.panel.keep_place)
-        self.bar.code.textEdited.connect(self.panel.keep_place)
+        self.bar.begun.connect(self.panel.keep_place)
         self.bar.left.connect(self.panel.table.setFocus)
         self.desk.note_changed.connect(self._note_changed)
         self.scorer.progressed.connect(self._take)
@@ -88,7 +87,7 @@ class Review(QObject):
         self.show_episode()
 
     def show_episode(self) -> None:
-        entry = self._shown = self.panel.entry
+        entry = self.panel.entry
         if entry is None:
             if self.desk.filed:
                 self.desk.show_note("")
@@ -98,12 +97,21 @@ class Review(QObject):
             remark = f"Sampled for blind review: any finding shows after your verdict. {episode.code.remark}"
         else:
             remark = "Not scored yet."
-        code = episode.code.node.code if episode.code.node else episode.raw_code
-        note = self.audit.notes([episode.number])[0]
-        details = _details(entry)
-        self.desk.show_episode(
-            Filed(note, code, episode.patient, entry.finding, entry.is_blind, self.audit.sensitivity, remark, details)
+            self.panel.rows.seen.add(episode.number)  # scored or not, the desk shows the model's opinion
+        node = episode.code.node
+        filed = Filed(
+            text=self.audit.notes([episode.number])[0],
+            code=node.code if node else episode.raw_code,
+            recorded=node,
+            patient=episode.patient,
+            finding=entry.finding,
+            is_blind=entry.is_blind,
+            sensitivity=self.audit.sensitivity,
+            remark=remark,
+            details=_details(entry),
         )
+        self._shown = entry  # only now: had the note failed to read, a verdict would be on the one still shown
+        self.desk.show_episode(filed)
         self.bar.show_entry(entry, self.audit.error_keys)
 
     def score(self, model: Path | None) -> None:
@@ -161,7 +169,11 @@ class Review(QObject):
 
     def _reorder(self) -> None:
         self._reordered = time.monotonic()
-        self.panel.refresh()
+        self.panel.blockSignals(bool(self.desk.own_note))  # scoring never puts an episode over the coder's own note
+        try:
+            self.panel.refresh()
+        finally:
+            self.panel.blockSignals(False)
         if self.desk.filed and (entry := self.panel.entry) and entry.finding != self.desk.filed.finding:
             self.desk.update_finding(entry.finding)
 
@@ -172,7 +184,7 @@ class Review(QObject):
     def _note_changed(self) -> None:
         self.bar.setVisible(self.desk.filed is not None)
         if self.desk.filed is None:
-            self.panel.keep_place()  # or scoring would bring up a new top row over the coder's own note
+            self.panel.keep_place()  # to come back to
 
 
 def _details(entry: Entry) -> str:

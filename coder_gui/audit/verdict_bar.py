@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from coder_gui.widgets import OneLine, add_key, button, column, given, panel, row
@@ -13,7 +14,19 @@ from engine.codebook.rules import failed_edits
 from engine.codebook.tree import codebook
 
 
+class KeyBox(QComboBox):
+    """Keeps what is typed into it, or the 4 of "PD4" would give the fourth verdict."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event.text().isalnum():
+            is_command = event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier)
+            event.setAccepted(not is_command)
+            return True
+        return super().event(event)
+
+
 class VerdictBar(QWidget):
+    begun = Signal()  # a verdict is being written, so its episode must stay
     given = Signal(object)
     left = Signal()  # the auditor is done typing here
 
@@ -30,7 +43,7 @@ class VerdictBar(QWidget):
         self.code = given(
             QLineEdit(placeholderText="Right code"), maximumWidth=self.fontMetrics().horizontalAdvance("0") * 12
         )
-        self.code_title, self.error_key = OneLine(kind=""), QComboBox()
+        self.code_title, self.error_key = OneLine(kind=""), KeyBox()
         self._correction = panel(
             row(
                 self.code, self.code_title, self.error_key, button("Save", self._confirm, "Enter"), grow=self.code_title
@@ -40,13 +53,15 @@ class VerdictBar(QWidget):
         self.state = OneLine()
         self.setLayout(column(row(*self.buttons.values()), self._correction, self.comment, self.state))
         self.code.textChanged.connect(self._code_changed)
+        self.code.textEdited.connect(self.begun)
+        self.comment.textEdited.connect(self.begun)
         for keys, action in (("Return", self._confirm), ("Enter", self._confirm), ("Escape", self._cancel)):
             add_key(self, keys, action)
 
     def show_entry(self, entry: Entry, error_keys: Mapping[str, str]) -> None:
         self._entry = entry
         verdict = entry.verdict
-        self._mark(verdict.kind if verdict else None)
+        self._mark_saved()
         self.error_key.clear()
         for key, meaning in {
             **({verdict.error_key: ""} if verdict and verdict.error_key else {}),
@@ -66,8 +81,10 @@ class VerdictBar(QWidget):
         if self._entry is None:
             return
         if kind != "incorrect":
+            self._mark_saved()  # a click has checked the button, but saving may yet fail
             self.given.emit(Verdict(kind, comment=self.comment.text()))
             return
+        self.begun.emit()
         self._mark(kind)
         finding = self._entry.finding
         suggested = finding.suggested if finding and finding.level else None
@@ -80,6 +97,9 @@ class VerdictBar(QWidget):
         for kind, each in self.buttons.items():
             each.setChecked(kind == chosen)
         self._correction.setVisible(chosen == "incorrect")
+
+    def _mark_saved(self) -> None:
+        self._mark(self._entry.verdict.kind if self._entry and self._entry.verdict else None)
 
     def _code_changed(self, typed: str) -> None:
         node = codebook().find(typed)
@@ -97,5 +117,5 @@ class VerdictBar(QWidget):
             self.left.emit()
 
     def _cancel(self) -> None:
-        self._mark(self._entry.verdict.kind if self._entry and self._entry.verdict else None)
+        self._mark_saved()
         self.left.emit()
