@@ -70,6 +70,7 @@ class LearnDialog(Dialog):
         )
         if seen := outcome.current.trained_on:
             method += f" The current model was trained on {seen:,} of these episodes, which flatters it."
+        method += "\n\n" + " ".join(outcome.remarks)
         plot = ReliabilityPlot({title: each.levels["major"].reliability for title, each in models.items()})
         self.form.addRow(row(column(cells, Label(method, "quiet", wraps=True), None), plot, grow=plot))
         self.set_busy(False)

@@ -45,6 +45,8 @@ def examples_of(audit: Audit, report: Callable[[str], object]) -> list[Example]:
     report(f"Using {len(examples):,} episodes{f'; dropped {losses}' if losses else ''}.")
     if headed < len(examples):
         report(f"A history heading was found in {headed / len(examples):.0%} of the notes; the others are read whole.")
+    if not all(example.patient for example in examples):
+        report("Without a patient id each note counts as a patient, so a name in ten notes of one patient is kept.")
     return examples
 
 

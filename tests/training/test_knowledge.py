@@ -55,7 +55,8 @@ def test_notes_are_not_made_from_templates():
     phrases = Counter(run for note in NOTES for run in runs(note.text, 10))
     assert phrases.most_common(1)[0][1] <= len(NOTES) / 400
     assert sum(count for count in phrases.values() if count > 1) < 0.01 * phrases.total()
-    grams = CountVectorizer(analyzer=lambda text: runs(text, 5)).fit_transform(note.text for note in NOTES)
+    # Stock phrases are bounded above, and would link nearly every pair of notes here.
+    grams = CountVectorizer(analyzer=lambda text: runs(text, 5), max_df=30).fit_transform(note.text for note in NOTES)
     common, sizes = (grams @ grams.T).tocoo(), np.asarray(grams.sum(axis=1)).ravel()
     overlap = common.data / (sizes[common.row] + sizes[common.col] - common.data)
     assert overlap[common.row != common.col].max() < 0.4

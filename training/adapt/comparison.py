@@ -25,11 +25,13 @@ class Comparison:
     model: ModelFile  # trained on every episode; `new` was measured before the held-out ones were added
     new: Evaluation
     current: Evaluation
+    remarks: list[str]  # on what was read and what was dropped
 
 
 def learn_and_compare(source: Source, current: Path | None, options: Options, progress: Progress) -> Comparison:
+    remarks: list[str] = []
     with closing(import_to_memory(source, progress)) as audit:
-        examples = examples_of(audit, progress)
+        examples = examples_of(audit, remarks.append)
     lessons, rows = prepare(examples, options.min_patients, progress), np.arange(len(examples))
     held = lessons.folds(rows, max(4, len(rows) // _MOST_HELD_OUT), options.seed)[0]
     others = np.setdiff1d(rows, held)
@@ -39,4 +41,4 @@ def learn_and_compare(source: Source, current: Path | None, options: Options, pr
     new, old = (
         evaluate(model, [examples[row] for row in held], samples=1000) for model in (trial, Model.load(current))
     )
-    return Comparison(learn_all(lessons, options, progress), new, old)
+    return Comparison(learn_all(lessons, options, progress), new, old, remarks)

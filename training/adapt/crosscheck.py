@@ -86,7 +86,7 @@ def _score_fold(
             if episode:
                 record = record_of(episode)
                 ours, theirs = (
-                    model.interpret(softmax(each.astype(float)), section, episode.patient)
+                    model.interpret(softmax(each.astype(float)) * lessons.is_clinical[row], section, episode.patient)
                     for each in (logits, lessons.logits[row])
                 )
                 finding = beside(checker.check(record, ours), bundled.opinion(record, theirs))

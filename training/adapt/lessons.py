@@ -80,7 +80,7 @@ def prepare(examples: Sequence[Example], min_patients: int, progress: Progress) 
         if row % 250 == 50:
             minutes = (time.monotonic() - began) * (len(texts) - row) / row / 60
             progress(f"Reading the notes: {row / len(texts):.0%}, about {minutes:.0f} min left")
-    if is_clinical[: len(examples)].sum() < FEWEST_EXAMPLES // 2:
+    if sum(is_clinical[row] for row, example in enumerate(examples) if example.code) < FEWEST_EXAMPLES // 2:
         raise InputError("Hardly any of the notes reads as a clinical history. Check which column holds them.")
     stacked = np.zeros((len(texts), len(next(iter(vectors.values())))), np.float32)
     stacked[list(vectors)] = list(vectors.values())

@@ -37,7 +37,8 @@ def model_file(lessons: Lessons, rows: np.ndarray, adapted: Adapted, options: Op
     examples, counts = [lessons.examples[row] for row in rows], adapted.corrections.counts
     dense, lexical, constant = adapted.corrections.parts(adapted.weights)
     confusions = Counter((example.recorded_code, example.code) for example in examples if example.recorded_code)
-    card = local_card(options, "adapt", len(rows), words=f"those seen for {options.min_patients} patients or more")
+    counted = "patients" if all(example.patient for example in examples) else "notes (not every patient was given)"
+    card = local_card(options, "adapt", len(rows), words=f"those seen for at least {options.min_patients} {counted}")
     return ModelFile(
         replace(card, trained_on=f"{card.trained_on}, on top of the bundled model"),
         (*(replace(part, weight=part.weight * trust) for part in bundled.parts), dense, lexical),
