@@ -6,6 +6,7 @@ to a few megabytes, lets a single title give an unseen code a meaning, and needs
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from sys import intern
 
 import numpy as np
 from onnx import TensorProto
@@ -29,7 +30,7 @@ def fit_featuriser(examples: Sequence[Example], at_least: int, public_texts: Ite
     """Keep the terms seen for `at_least` patients, and those of `public_texts`, which can name nobody."""
     by_patient: dict[str, set[str]] = defaultdict(set)
     for example in examples:
-        by_patient[example.patient or example.text].update(term for term, *_ in terms(example.text))
+        by_patient[example.patient or example.text].update(intern(term) for term, *_ in terms(example.text))
     seen = Counter(term for found in by_patient.values() for term in found)
     counts = Counter({term: count for term, count in seen.items() if count >= at_least})
     public = [{term for term, *_ in terms(text)} for text in public_texts]

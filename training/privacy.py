@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from sys import intern
 
 from training import knowledge
 from training.corpus import Example
@@ -16,7 +17,7 @@ def without_rare_words(examples: Sequence[Example], min_patients: int) -> list[E
     """Drop every word that is neither seen for `min_patients` patients nor part of our own medical vocabulary."""
     by_patient: dict[str, set[str]] = defaultdict(set)
     for example in examples:
-        by_patient[example.patient or example.text].update(_WORD.findall(example.text.lower()))
+        by_patient[example.patient or example.text].update(map(intern, _WORD.findall(example.text.lower())))
     seen = Counter(word for words in by_patient.values() for word in words)
     rare = {word for word, count in seen.items() if count < min_patients} - _public_words()
 

@@ -24,7 +24,7 @@ _PRIOR_WORTH = 400  # episodes that the bundled model's own case mix counts for
 _EPOCHS, _BATCH = 3, 64
 _DENSE_RATE, _TERM_RATE = 0.25, 0.5
 _MOST_NODES = 40
-_MOST_HELD_OUT = 2000
+_MOST_HELD_OUT = 1000
 
 
 class Corrections:
@@ -101,7 +101,7 @@ def learn(lessons: Lessons, rows: np.ndarray, seed: int, uses_every_row: bool = 
     rows = rows[lessons.is_clinical[rows]]
     folds = [fold for fold in lessons.folds(rows, max(4, round(len(rows) / _MOST_HELD_OUT)), seed) if len(fold)]
     # Few episodes are held out in turn, so that the weights rest on all of them.
-    turns = folds[: max(1, _MOST_HELD_OUT // 2 // len(folds[0]))]
+    turns = folds[: max(1, _MOST_HELD_OUT // len(folds[0]))]
     scores, floors = [], []
     for held in turns:
         corrections = Corrections(lessons, np.setdiff1d(rows, held), seed)
