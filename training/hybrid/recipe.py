@@ -42,9 +42,10 @@ def samples(notes: Sequence[Example]) -> list[str]:
 
 
 def fit(recipe: str, examples: Sequence[Example], options: Options) -> ModelFile:
-    check_enough(examples)
     space, salt = label_space(), secrets.token_bytes(16)
-    scrubbed = without_rare_words(examples, options.min_patients)
+    # A short note can consist of rare words alone.
+    scrubbed = [each for each in without_rare_words(examples, options.min_patients) if any(map(str.isalpha, each.text))]
+    check_enough(scrubbed)
     notes, held = hold_out(scrubbed, min(0.15, _MOST_HELD_OUT / len(examples)), options.seed)
     blend = train(notes, options, Schedule(epochs=3, tellings=1, names=15_000))
     counts = space.counts([note.code for note in notes])

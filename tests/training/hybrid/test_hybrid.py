@@ -1,5 +1,7 @@
 """Runs on a tiny random encoder, so that nothing is downloaded."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -50,7 +52,8 @@ def test_both_forms_of_the_loss_agree():
 
 
 def test_fit_writes_a_model_that_knows_its_corpus(encoder, examples):
-    model = Model(recipe.fit("hybrid", examples, Options(encoder=encoder, epochs=1, min_patients=2)))
+    only_a_name = [replace(examples[0], text=f"Quenneville{number}", patient=f"q{number}") for number in range(9)]
+    model = Model(recipe.fit("hybrid", [*only_a_name, *examples], Options(encoder=encoder, epochs=1, min_patients=2)))
     text = "Periumbilical pain that moved to the right lower quadrant; CT shows an inflamed appendix."
     assert model.predict(text).best_under(None).code == "540.9"
     assert model.file.card.patient_data and model.file.trained_hashes
