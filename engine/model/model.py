@@ -29,6 +29,7 @@ FEATURISERS: dict[str, Callable[[bytes], Featuriser]] = {
     treebank.TFIDF: treebank.TfIdf,
 }
 
+LEAST_CLINICAL = 0.75  # with less on the codes, and the rest on the label for other text, the model abstains
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—‑\xa0", "''\"\"--- ")
 
 Item = TypeVar("Item")
@@ -53,6 +54,9 @@ class Model:
         self.labels = LabelMap(file.labels)
         self.part_weights = np.array([part.weight for part in file.parts], np.float32)
         self._sessions = [open_session(part.graph) for part in file.parts]
+        widths = [session.get_outputs()[0].shape[-1] for session in self._sessions]
+        if any(isinstance(width, int) and width != len(file.labels) for width in widths):
+            raise ValueError("a graph does not fit the labels")
         self._featurisers = [
             FEATURISERS[part.featuriser](part.featuriser_data) if part.featuriser else None for part in file.parts
         ]
@@ -64,7 +68,7 @@ class Model:
         file = read_model(path)
         try:
             model = cls(file)
-            model.predict("chest pain")  # a graph that does not fit its labels fails here, and not mid-audit
+            model.predict("chest pain")  # a graph that cannot run fails here, and not mid-audit
         except Exception as error:
             raise InputError(f"{path.name} is damaged, or needs a newer HoPI Coder: it cannot be run.") from error
         return model
@@ -80,7 +84,7 @@ class Model:
 
     def interpret(self, label_p: np.ndarray, section: Section, patient: Patient | None = None) -> Prediction:
         book, leaves = codebook(), self.labels.to_leaves(label_p)
-        if leaves.sum() < 0.5:  # the rest lies on the label for text that is not clinical
+        if leaves.sum() < LEAST_CLINICAL:
             reason = NO_TEXT if section.span[0] == section.span[1] else NOT_CLINICAL
             return Prediction(section.span, section.heading, False, reason, np.zeros(len(book.nodes)))
         if patient and (possible := leaves * possible_leaves(patient)).any():

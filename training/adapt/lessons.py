@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from engine.errors import InputError
 from engine.model.file import NO_CODE
 from engine.model.memory import fingerprint
-from engine.model.model import Model, on_every_core
+from engine.model.model import LEAST_CLINICAL, Model, on_every_core
 from engine.model.phrases import Phrases
 from engine.paths import STARTER_MODEL
 from training import knowledge
@@ -74,7 +74,7 @@ def prepare(examples: Sequence[Example], min_patients: int, progress: Progress) 
     is_clinical, began = np.zeros(len(texts), bool), time.monotonic()
     for row, reading in enumerate(on_every_core(bundled.read, texts)):
         p = bundled.label_probabilities(reading)
-        logits[row], is_clinical[row] = np.log(p + 1e-30), reading.is_known and p[-1] < 0.5
+        logits[row], is_clinical[row] = np.log(p + 1e-30), reading.is_known and p[:-1].sum() >= LEAST_CLINICAL
         if reading.embedding is not None:
             vectors[row] = reading.embedding[0]
         if row % 250 == 50:

@@ -25,8 +25,8 @@ from training.labels import LEVEL_WEIGHTS, label_space
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    epochs: int = 5
-    encoder_rate: float = 3e-4
+    epochs: int = 4
+    encoder_rate: float = 2e-4
     label_rate: float = 5e-4
     batch_pieces: int = 4096
     tellings: int = 2  # of each script, in an epoch

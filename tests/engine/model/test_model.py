@@ -47,9 +47,10 @@ def test_every_billable_code_but_the_e_codes_can_be_predicted(model, book):
     assert all((p[leaf.number] > 0) != leaf.is_external_cause for leaf in book.leaves)
 
 
-def test_a_late_finding_counts_and_a_cut_is_reported(model):
-    late = model.predict(FILLER * 50 + "CT now shows acute appendicitis with an appendicolith, for appendectomy.")
-    assert not late.is_cut and late.top("subchapter", 1)[0][0].code == "540-543"
+def test_a_late_finding_counts_and_a_cut_is_reported(model, book):
+    opening = NOTES["knee-clinic"][slice(*model.predict(NOTES["knee-clinic"]).span)] * 3
+    late = model.predict(opening + " CT now shows acute appendicitis with an appendicolith, for appendectomy.")
+    assert not late.is_cut and late.of(book["540"]) > 10 * model.predict(opening).of(book["540"])
     text = "Acute appendicitis. " + FILLER * 1000
     cut = model.predict(text)
     assert cut.is_cut and 10_000 < cut.span[1] < len(text)
