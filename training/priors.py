@@ -17,7 +17,6 @@ KINDS = {
     "symptom": 0.0,
     "no_code": 5.0,
 }
-_WRITTEN_WORTH = 200  # episodes
 
 
 def prior_features(counts: np.ndarray) -> np.ndarray:
@@ -43,7 +42,7 @@ def written_usage() -> np.ndarray:
     return np.append(4.0 ** knowledge.tiers()[: label_space().size - 1], 0)
 
 
-def local_usage(counts: np.ndarray) -> np.ndarray:
-    """A site's own counts, with the written tiers filling in for the codes that it has not used yet."""
+def local_usage(counts: np.ndarray, written_worth: int) -> np.ndarray:
+    """A site's own counts, and the written tiers as if they were so many episodes more."""
     written = written_usage()
-    return counts + _WRITTEN_WORTH * written / written.sum()
+    return counts + written_worth * written / written.sum()

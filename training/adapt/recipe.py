@@ -18,6 +18,10 @@ from training.corpus import Example
 from training.options import Options, local_card
 from training.priors import local_usage
 
+# Suspicion weighs a code's probability against its usage. The probabilities leave the bundled model's only slowly, so
+# the usage must too: taken from a small site's counts alone, it ranked errors worse than the bundled model does.
+_WRITTEN_WORTH = 20_000
+
 
 def fit(recipe: str, examples: Sequence[Example], options: Options) -> ModelFile:
     return learn_all(prepare(examples, options.min_patients, say), options, say)
@@ -44,7 +48,7 @@ def model_file(lessons: Lessons, rows: np.ndarray, adapted: Adapted, options: Op
         (*(replace(part, weight=part.weight * trust) for part in bundled.parts), dense, lexical),
         bundled.labels,
         bundled.counts + counts,
-        local_usage(counts),
+        local_usage(counts, _WRITTEN_WORTH),
         trust * bundled.bias + adapted.bias + constant,
         replace(bundled.error_model, confusions=tuple((*pair, times) for pair, times in sorted(confusions.items()))),
         salt,

@@ -58,7 +58,7 @@ def fit(recipe: str, examples: Sequence[Example], options: Options) -> ModelFile
         blend.parts(weights[: len(VIEWS)], samples(notes)),
         space.labels,
         counts,
-        priors.local_usage(counts),
+        priors.local_usage(counts, written_worth=200),
         weights[len(VIEWS) :] @ features,
         salt=salt,
         trained_hashes=remember((example.text for example in examples), salt),
