@@ -24,6 +24,7 @@ from training.privacy import without_rare_words
 
 START = np.array([*VIEWS.values(), *priors.KINDS.values()])
 _MOST_HELD_OUT = 1500
+_ENOUGH_FOR_ONE_PASS = 30_000
 
 
 def train(notes: Sequence[Example], options: Options, schedule: Schedule, checkpoint: Path | None = None) -> Blend:
@@ -47,7 +48,9 @@ def fit(recipe: str, examples: Sequence[Example], options: Options) -> ModelFile
     scrubbed = [each for each in without_rare_words(examples, options.min_patients) if any(map(str.isalpha, each.text))]
     check_enough(scrubbed)
     notes, held = hold_out(scrubbed, min(0.15, _MOST_HELD_OUT / len(examples)), options.seed)
-    blend = train(notes, options, Schedule(epochs=3, tellings=1, names=15_000))
+    blend = train(
+        notes, options, Schedule(epochs=1 if len(notes) > _ENOUGH_FOR_ONE_PASS else 3, tellings=1, names=15_000)
+    )
     counts = space.counts([note.code for note in notes])
     features = priors.prior_features(counts)
     weights = fit_mixture(
