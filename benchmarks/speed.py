@@ -151,7 +151,9 @@ def window(rows: list[dict[str, str]], folder: Path) -> None:
         show(f"search for {query!r}", lambda query=query: do(lambda: desk.codes.query.setText(query)), 1)
     for row in itertools.islice(itertools.cycle(rows), 1000):
         do(lambda row=row: desk.show_note(row["text"]))
-    print(f"{'peak memory after 1,000 notes':48}{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:9.0f} MB")
+    resident = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() >> 20
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    print(f"{'memory after 1,000 notes':48}{resident:9} MB, and {peak} MB at the peak")
     session.window.jobs.close()
 
 

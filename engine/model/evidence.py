@@ -12,7 +12,7 @@ from engine.notes.cues import UNTELLING
 from engine.notes.section import Span
 
 _WORD = re.compile(r"[^\W_]+(?:['’/.][^\W_]+)*")
-_MAX_ROWS = 600  # a longer history is explained a few words at a time, which bounds time and memory
+_MAX_ROWS = 400  # a longer history is explained a few words at a time, which bounds time and memory
 _MOST_FOR, _MOST_AGAINST = 12, 6
 _FAINTEST = 0.15
 

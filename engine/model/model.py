@@ -18,7 +18,7 @@ from engine.model.features import Features, Featuriser
 from engine.model.file import ModelFile, read_model
 from engine.model.labels import LabelMap
 from engine.model.prediction import NO_TEXT, NOT_CLINICAL, Prediction
-from engine.model.runtime import open_session
+from engine.model.runtime import GIVE_MEMORY_BACK, open_session
 from engine.notes.section import Section, Span, find_hopi, trimmed
 from engine.paths import default_model
 
@@ -115,7 +115,7 @@ class Model:
                 feed = {"embedding": embedding}
             else:
                 continue
-            part_scores, *rest = session.run(None, feed)
+            part_scores, *rest = session.run(None, feed, GIVE_MEMORY_BACK if rows else None)
             scores[part, : len(part_scores)] = part_scores
             embedding = rest[0] if rest else embedding
         first = next(features for features in featurised if features)

@@ -10,6 +10,10 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # the switch on Windows
 
+# For a run that needs far more memory than most: the session would otherwise keep all of it for good.
+GIVE_MEMORY_BACK = onnxruntime.RunOptions()
+GIVE_MEMORY_BACK.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+
 
 def open_session(graph: bytes) -> Any:
     """One thread: many notes go faster one to a core, and the window keeps a core for itself."""
