@@ -57,9 +57,10 @@ def report_memory() -> None:
 
 def time_tfidf(options: argparse.Namespace) -> None:
     dataset, grid = paper_sized(), linear.l2_grid("terminal")
-    l2, seconds = timed(lambda: linear.search(dataset, "terminal", grid, workers=1).l2)
-    print(f"search over {len(grid)} coefficients: {seconds:.0f} s; it chose {l2:.3g}")
-    report_memory()
+    if (l2 := options.l2) is None:
+        l2, seconds = timed(lambda: linear.search(dataset, "terminal", grid, workers=1).l2)
+        print(f"search over {len(grid)} coefficients: {seconds:.0f} s; it chose {l2:.3g}")
+        report_memory()
 
     folds = dataset.training, dataset.validation
     matrix, held = (tfidf(fold.documents, dataset.vocabulary) for fold in folds)
@@ -80,6 +81,8 @@ def time_tfidf(options: argparse.Namespace) -> None:
         loss = validation_loss(regression.weights[:-1], regression.weights[-1])
         sooner = f", past SAG's {sag_seconds / seconds:.1f} times sooner" if loss <= goal else ""
         print(f"ours, from nothing: {seconds:.0f} s, objective {step[0]:.0f}, validation loss {loss:.3f}{sooner}")
+        if sooner:
+            break
 
 
 def time_gru(options: argparse.Namespace) -> None:
@@ -145,6 +148,7 @@ if __name__ == "__main__":
     jobs = {"tfidf": time_tfidf, "gru": time_gru, "bootstrap": time_bootstrap}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=jobs)
+    parser.add_argument("--l2", type=float, help="race SAG at this coefficient, without the search")
     parser.add_argument("--sag-epochs", type=int, default=10, metavar="N")
     parser.add_argument("--packed-batches", type=int, default=10, metavar="N", help="the packed GRU is timed on N")
     arguments = parser.parse_args()

@@ -101,7 +101,7 @@ def apply_theme(name: str) -> None:
         QStatusBar::item {{ border: none; }}
         QLabel[kind="heading"] {{ font-weight: 600; }}
         QLabel[kind="quiet"] {{ color: {c.quiet}; }}
-        QLabel[kind="plain"], QLabel[kind="good"], QLabel[kind="warning"] {{ border-radius: 6px; padding: 7px 9px; }}
+        QLabel[kind="plain"], QLabel[kind="good"], QLabel[kind="warning"] {{ border-radius: 6px; }}
         QLabel[kind="plain"] {{ background: {c.base}; border: 1px solid {c.line}; }}
         QLabel[kind="good"] {{ background: {c.good_back}; border: 1px solid {c.supports}; }}
         QLabel[kind="warning"] {{ background: {c.warning_back}; border: 1px solid {c.warning}; }}

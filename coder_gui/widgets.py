@@ -38,7 +38,8 @@ class Label(QLabel):
         if kind is not None and kind != self.property("kind"):
             self.setProperty("kind", kind)
             self.style().polish(self)
-            self.setContentsMargins(self.contentsMargins())  # makes the label measure its new padding
+            # Not the style sheet's padding, which a label measures only once.
+            self.setMargin(7 if kind in ("plain", "good", "warning") else 0)
 
 
 class OneLine(Label):
