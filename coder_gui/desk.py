@@ -39,7 +39,6 @@ class Filed:
 
 
 class Desk(QSplitter):
-    predicted = Signal()
     note_changed = Signal()  # another note or episode is shown
 
     def __init__(self, jobs: Jobs, settings: Settings) -> None:
@@ -137,7 +136,6 @@ class Desk(QSplitter):
                 self.editor.reveal(prediction.span)
             self.show_results()
             self._is_new_note = False
-            self.predicted.emit()
             if not prediction.abstained:
                 self._jobs.start("evidence", lambda: Evidence(model, text, prediction.span), self._show_evidence)
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 
 from engine.paths import settings_file
+from engine.saving import whole
 
 VERSION = 1
 
@@ -31,9 +32,10 @@ class Settings:
         """What a newer release has stored beside these is kept."""
         file = settings_file()
         file.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = file.with_suffix(".part")
-        unfinished.write_text(json.dumps({"version": VERSION, **_stored(), **asdict(self)}, indent=1), encoding="utf-8")
-        unfinished.replace(file)
+        with whole(file) as unfinished:
+            unfinished.write_text(
+                json.dumps({"version": VERSION, **_stored(), **asdict(self)}, indent=1), encoding="utf-8"
+            )
 
 
 def _stored() -> dict:

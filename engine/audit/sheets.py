@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
+from engine.saving import whole
 
 MAX_XLSX_ROWS = 200_000  # a workbook is built in memory, because the other way passes through temporary files
 _MAX_CELL = 32_767
@@ -25,15 +26,12 @@ class Sheet:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Write beside `path` and then take its place, so that a failure leaves an earlier file whole."""
-    unfinished = path.with_name(path.name + ".part")
+    """`whole`, with a failure named after the file that the user asked for."""
     try:
-        yield unfinished
-        unfinished.replace(path)
+        with whole(path) as unfinished:
+            yield unfinished
     except OSError as error:
         raise InputError(f"{path} could not be written: {error.strerror}.") from error
-    finally:
-        unfinished.unlink(missing_ok=True)
 
 
 def write_csv(sheet: Sheet, path: Path) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.codebook.tree import Codebook
 from engine.errors import InputError
+from engine.saving import whole
 
 FORMAT = "hopi-model"
 VERSION = 1
@@ -90,16 +91,11 @@ def write_model(model: ModelFile, path: Path) -> None:
         "salt": model.salt.hex(),
         "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in members.items()},
     }
-    unfinished = path.with_name(path.name + ".part")
-    try:
-        with zipfile.ZipFile(unfinished, "w") as archive:
-            for name, data in {"manifest.json": json.dumps(manifest, indent=1).encode(), **members}.items():
-                # Weights hardly shrink, and inflating them would double the time to the first answer.
-                packing = zipfile.ZIP_STORED if name.endswith(".onnx") else zipfile.ZIP_DEFLATED
-                archive.writestr(zipfile.ZipInfo(name), data, packing)
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with whole(path) as unfinished, zipfile.ZipFile(unfinished, "w") as archive:
+        for name, data in {"manifest.json": json.dumps(manifest, indent=1).encode(), **members}.items():
+            # Weights hardly shrink, and inflating them would double the time to the first answer.
+            packing = zipfile.ZIP_STORED if name.endswith(".onnx") else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(name), data, packing)
 
 
 def read_model(path: Path) -> ModelFile:
