@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.codebook.tree import Codebook
 from engine.errors import InputError
+from engine.notes.text import legible
 from engine.saving import whole
 
 FORMAT = "hopi-model"
@@ -143,12 +144,14 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> ModelFile:
         (str(recorded), str(right), abs(int(times))) for recorded, right, times in errors.pop("confusions")
     )
     numbers: dict[str, Any] = {key: float(value) for key, value in errors.items()}
-    card = Card(**manifest["card"])
+    card = Card(**json.loads(legible(json.dumps(manifest["card"], ensure_ascii=False))))
+    texts = (card.name, card.recipe, card.trained_on, card.created, *table["labels"])
     if not (
         parts
         and len(table["labels"]) == len(bias)
         and len(distances) == 4
-        and all(isinstance(text, str) for text in (card.name, card.recipe, card.trained_on, *table["labels"]))
+        and all(isinstance(text, str) for text in texts)
+        and isinstance(card.details, dict)
         and all(0 <= share <= 1 for share in (*distances, *numbers.values()))
         and (np.abs([*bias, *(part.weight for part in parts)]) < 1e6).all()
         and all(column.min() >= 0 and column.max() < 1e12 for column in (counts, usage))

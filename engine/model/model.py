@@ -20,6 +20,7 @@ from engine.model.labels import LabelMap
 from engine.model.prediction import NO_TEXT, NOT_CLINICAL, Prediction
 from engine.model.runtime import GIVE_MEMORY_BACK, open_session
 from engine.notes.section import Section, Span, find_hopi, trimmed
+from engine.notes.text import legible
 from engine.paths import default_model
 
 FEATURISERS: dict[str, Callable[[bytes], Featuriser]] = {
@@ -30,6 +31,7 @@ FEATURISERS: dict[str, Callable[[bytes], Featuriser]] = {
 }
 
 LEAST_CLINICAL = 0.75  # with less on the codes, and the rest on the label for other text, the model abstains
+_LARGEST_SCORE = 1e12
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—‑\xa0", "''\"\"--- ")
 
 Item = TypeVar("Item")
@@ -99,7 +101,21 @@ class Model:
     def read(self, text: str, rows: Callable[[Features], np.ndarray] | None = None, row_count: int = 1) -> Reading:
         """Run every graph on `text`. `rows` divides the tokens among `row_count` rows, to see each row's share."""
         # Half a surrogate pair would stop the tokenizer, and a word processor's punctuation must not move a score.
-        text = text.encode("utf-8", "replace").decode().translate(_PLAIN_PUNCTUATION)
+        text = legible(text).translate(_PLAIN_PUNCTUATION)
+        # A fault in a file's vocabulary or graph may show only on the note that reaches it.
+        try:
+            with np.errstate(all="ignore"):
+                reading = self._run(text, rows, row_count)
+        except Exception as error:
+            raise self._fault() from error
+        if not -_LARGEST_SCORE < reading.scores.min() <= reading.scores.max() < _LARGEST_SCORE:
+            raise self._fault()
+        return reading
+
+    def _fault(self) -> InputError:
+        return InputError(f"The model {self.file.card.name} failed on a note. It is damaged, or memory ran out.")
+
+    def _run(self, text: str, rows: Callable[[Features], np.ndarray] | None, row_count: int) -> Reading:
         featurised = [None if featuriser is None else featuriser(text) for featuriser in self._featurisers]
         read_to = min(features.read_to for features in featurised if features)
         if read_to < len(text):  # every part reads the same span, which is the one reported

@@ -75,6 +75,26 @@ def test_a_graph_that_does_not_fit_its_labels_is_refused_on_opening(path):
         Model.load(path)
 
 
+@pytest.mark.parametrize("idf", [[1], [1, np.nan]])
+def test_a_fault_that_only_one_word_reaches_is_refused_and_gives_no_probabilities(path, idf):
+    file = Model.load(path).file
+    graph = Graph()
+    weighed = graph.Mul(graph.Gather(np.eye(2), graph.flat("ids")), graph.Reshape("weights", [-1, 1]))
+    data = json.dumps({"vocabulary": ["cough", "ulcer"], "idf": idf, "contexts": [1] * 5}).encode()
+    write_model(replace(file, parts=(Part(graph.finish(graph.sum_by_row(weighed)), KIND, data),)), path)
+    model = Model.load(path)
+    with pytest.raises(InputError, match="Two words failed on a note"):
+        model.predict("an ulcer")
+
+
+def test_a_card_can_always_be_shown(path):
+    card = json.loads(zipfile.ZipFile(path).read("manifest.json"))["card"]
+    assert Model.load(with_manifest(path, card=card | {"name": "a\ud800"})).file.card.name == "a?"
+    for change in ({"created": 2020}, {"details": []}):
+        with pytest.raises(InputError, match="damaged"):
+            Model.load(with_manifest(path, card=card | change))
+
+
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.data())
 def test_a_damaged_file_is_refused_or_reads_as_before(path, book, data):
