@@ -19,9 +19,9 @@ def open_encoder(name: str) -> tuple[Any, bytes]:
 
     def load(local: bool) -> tuple[Any, bytes]:
         tokenizer: Any = AutoTokenizer.from_pretrained(name, local_files_only=local)
-        return AutoModel.from_pretrained(
-            name, local_files_only=local
-        ).float(), tokenizer.backend_tokenizer.to_str().encode()
+        # The fused attention does not export, and on a CPU its backward pass takes a third of a training step.
+        transformer = AutoModel.from_pretrained(name, local_files_only=local, attn_implementation="eager")
+        return transformer.float(), tokenizer.backend_tokenizer.to_str().encode()
 
     try:
         return load(local=True)

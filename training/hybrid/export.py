@@ -35,7 +35,6 @@ def dense_part(encoder: onnx.GraphProto, label_vectors: np.ndarray, tokenizer_da
 def encoder_graph(reader: Reader) -> onnx.GraphProto:
     """From `ids` and `weights` to each piece's `states` and `attention`."""
     reader = copy.deepcopy(reader).cpu().eval()
-    reader.transformer.set_attn_implementation("eager")  # type: ignore[operator]
     traced = io.BytesIO()
     shape = {0: "windows", 1: "width"}
     weights = torch.ones(2, 9)

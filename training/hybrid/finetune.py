@@ -20,13 +20,13 @@ from engine.saving import whole
 from training import knowledge
 from training.corpus import Example
 from training.hybrid import augment
-from training.hybrid.network import Network, tree_loss
-from training.labels import LEVEL_WEIGHTS, label_space
+from training.hybrid.network import Network
+from training.labels import label_space, tree_loss
 
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    epochs: int = 4
+    epochs: int = 5
     encoder_rate: float = 2e-4
     label_rate: float = 5e-4
     batch_pieces: int = 4096
@@ -69,7 +69,7 @@ class Tuner:
                     progress = (epoch + (number + 0.5) / len(steps)) / schedule.epochs
                     for group, rate in zip(optimiser.param_groups, rates, strict=True):
                         group["lr"] = rate * min(progress / 0.05, 1 - progress)
-                    (self._loss(*step) / 64).backward()
+                    self._backward(*step)
                     torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
                     optimiser.step()
                     optimiser.zero_grad()
@@ -126,17 +126,17 @@ class Tuner:
         steps = []
         for examples, weight in ((histories, 1.0), (drawn, schedule.name_weight)):
             codes = [example.code for example in examples]
-            targets = torch.from_numpy(space.targets(codes)).to(self.device)
-            prior = torch.from_numpy(np.log(space.counts(codes) + 0.1)).float().to(self.device)
+            targets, prior = space.targets(codes), np.log(space.counts(codes) + 0.1, dtype=np.float32)
             for rows, ids, weights in self._batches([example.text for example in examples], schedule.batch_pieces, rng):
                 steps.append((ids, weights, targets[rows], prior, weight))
         rng.shuffle(steps)
         return steps
 
-    def _loss(self, ids: Tensor, weights: Tensor, targets: Tensor, prior: Tensor, weight: float) -> Tensor:
+    def _backward(self, ids: Tensor, weights: Tensor, targets: np.ndarray, prior: np.ndarray, weight: float) -> None:
         with self._fast():
             logits = self.network(ids, weights)
-        return weight * tree_loss(logits + prior, targets, LEVEL_WEIGHTS)
+        _, pull = tree_loss(logits.detach().cpu().numpy() + prior, targets)
+        logits.backward(torch.from_numpy(pull).to(self.device) * (weight / 64))
 
     def _batches(
         self, texts: Sequence[str], pieces: int, rng: random.Random | None = None

@@ -1,6 +1,5 @@
 """The dense half: a note and every label as vectors in one space."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
@@ -61,10 +60,3 @@ class Network(nn.Module):
     def forward(self, ids: Tensor, weights: Tensor) -> Tensor:
         vectors = self.reader.embed(ids, weights)
         return (SCALE * vectors @ self.labels().T).float()
-
-
-def tree_loss(logits: Tensor, targets: Tensor, level_weights: np.ndarray) -> Tensor:
-    """`training.labels.tree_loss` for autograd, summed over the rows."""
-    below = torch.nn.functional.pad(logits.double().softmax(dim=1).cumsum(dim=1), (1, 0))
-    masses = below.gather(1, targets[:, :, 1]) - below.gather(1, targets[:, :, 0])
-    return -((masses + 1e-12).log() @ masses.new_tensor(level_weights)).sum()

@@ -41,10 +41,14 @@ def little_knowledge(monkeypatch):
     monkeypatch.setattr(knowledge, "names", lambda: names)
 
 
-def test_both_forms_of_the_loss_agree():
+def test_the_gradient_of_the_loss_is_autograd_s():
     targets = label_space().targets(["410.71", "410", "none"])
     logits = torch.randn(3, label_space().size, generator=torch.Generator().manual_seed(0), requires_grad=True)
-    loss = network.tree_loss(logits, torch.from_numpy(targets), LEVEL_WEIGHTS)
+    loss = -sum(
+        float(weight) * p[first:stop].sum().log()
+        for p, ranges in zip(logits.softmax(dim=1), targets, strict=True)
+        for weight, (first, stop) in zip(LEVEL_WEIGHTS, ranges, strict=True)
+    )
     loss.backward()
     losses, gradient = tree_loss(logits.detach().numpy().copy(), targets)
     assert losses.sum() == pytest.approx(loss.item(), rel=1e-4)
