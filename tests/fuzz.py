@@ -37,7 +37,6 @@ from engine.errors import InputError
 from engine.model import phrases, treebank
 from engine.model.evidence import Evidence
 from engine.model.file import Card, ModelFile, Part, write_model
-from engine.model.memory import Memory
 from engine.model.model import Model
 from engine.notes.documents import MAX_NOTE_CHARACTERS, document_text
 from engine.notes.episodes import Source
@@ -222,7 +221,6 @@ def model(rng, folder):
             assert prediction.abstained or abs(prediction.p[book.leaf_numbers].sum() - 1) < 1e-6
             assert 0 <= (checker.check(Record.typed("486"), prediction).suspicion or 0) <= 1
             assert all(abs(clue.strength) <= 1 for clue in Evidence(opened, text, prediction.span).clues(book["486"]))
-            assert text not in Memory(opened.file)
 
 
 @cache

@@ -9,7 +9,6 @@ from tqdm import tqdm
 
 from engine.codebook.tree import LEVELS, Level, codebook
 from engine.errors import InputError
-from engine.model.memory import Memory
 from engine.model.model import Model, on_every_core
 from training.corpus import Example
 
@@ -96,9 +95,8 @@ def reliability(confidence: np.ndarray, is_right: np.ndarray) -> list[tuple[floa
 
 def by_frequency(training_notes: np.ndarray, is_right: np.ndarray) -> list[Band]:
     """Accuracy, by how many training notes each note's true label had. Empty bands are left out."""
-    bands = (
-        np.digitize(training_notes + 1e-6, list(_FREQUENCY_BANDS.values())) - 1
-    )  # shared-out counts add up inexactly
+    # Shared-out counts add up inexactly.
+    bands = np.digitize(training_notes + 1e-6, list(_FREQUENCY_BANDS.values())) - 1
     return [
         Band(name, int(inside.sum()), float(is_right[inside].mean()))
         for band, name in enumerate(_FREQUENCY_BANDS)
@@ -108,7 +106,7 @@ def by_frequency(training_notes: np.ndarray, is_right: np.ndarray) -> list[Band]
 
 def evaluate(model: Model, examples: Sequence[Example], samples: int = BOOTSTRAP_SAMPLES) -> Evaluation:
     """An abstention is a miss. Where the true code is incomplete, any answer under it is right."""
-    book, memory = codebook(), Memory(model.file)
+    book = codebook()
     examples = [example for example in examples if example.code in book]
     if not examples:
         raise InputError("No note has a code to measure against.")
@@ -134,4 +132,5 @@ def evaluate(model: Model, examples: Sequence[Example], samples: int = BOOTSTRAP
             by_frequency(training_notes[truth.astype(int)], is_right),
             reliability(confidence[answered], is_right[answered]),
         )
-    return Evaluation(len(examples), int(np.sum(~answered)), sum(each.text in memory for each in examples), levels)
+    trained_on = sum(example.text in model.memory for example in examples)
+    return Evaluation(len(examples), int(np.sum(~answered)), trained_on, levels)

@@ -52,7 +52,7 @@ class Graph:
         """`vectors @ matrix`, with the matrix kept in a byte a number. It is widened once, when the graph is opened."""
         steps = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / 127
         rounded = self.Cast(np.round(matrix / steps).astype(np.int8), to=TensorProto.FLOAT)
-        return self.Mul(self.MatMul(vectors, rounded), steps.astype(np.float32))
+        return self.MatMul(vectors, self.Mul(rounded, steps.astype(np.float32)))
 
     def finish(self, scores: str, embedding: str | None = None, takes_embedding: bool = False) -> bytes:
         """The graph, with the standard inputs and these outputs."""

@@ -23,6 +23,7 @@ SENSITIVITIES: dict[Sensitivity, str] = {
 }
 FLAG_BITS = {name: 1 << at for at, name in enumerate(SENSITIVITIES)}
 _ODDS_FACTORS: dict[Sensitivity, float] = {"fewer": 3.0, "usual": 1.0, "more": 1 / 3}
+TRAINED_ON = "The model was trained on this note, and so on its code. Cross-check the episodes instead."
 _CONFIDENT = 0.7  # the paper's test: the model is this sure of another category
 
 
@@ -95,6 +96,8 @@ class Checker:
         """The model's view alone."""
         if prediction is None or prediction.abstained:
             return Finding((prediction and prediction.abstained) or "There is no note.")
+        if prediction.was_trained_on:
+            return Finding(TRAINED_ON)
         recorded, suggested = record.code.node, prediction.best_under(None)
         finding = Finding("", suggested=suggested, suggested_p=prediction.of(suggested))
         if recorded is None:

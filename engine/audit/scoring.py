@@ -7,17 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.audit.audit import Audit, Scored, record_of
-from engine.audit.finding import Checker, Finding, by_rules
+from engine.audit.finding import Checker, Finding
 from engine.audit.importing import sha256
-from engine.model.memory import Memory
 from engine.model.model import Model, on_every_core
 from engine.model.prediction import percent
 from engine.notes.episodes import Episode
-from engine.notes.section import find_hopi
 from engine.paths import STARTER_MODEL, default_model
 
 BATCH = 16
-TRAINED_ON = "The model was trained on this note, and so on its code. Cross-check the episodes instead."
 
 Batch = Sequence[tuple[Episode, str]]
 
@@ -25,7 +22,7 @@ Batch = Sequence[tuple[Episode, str]]
 class Scorer:
     def __init__(self, path: Path | None) -> None:
         self._model = Model.load(path)
-        self._checker, self._memory = Checker(self._model), Memory(self._model.file)
+        self._checker = Checker(self._model)
         # A model that learnt from a site has learnt its habitual mistakes, so the bundled one is asked as well.
         self._bundled = Model.load(STARTER_MODEL) if self._model.file.card.patient_data else None
         self._bundled_checker = self._bundled and Checker(self._bundled)
@@ -38,16 +35,12 @@ class Scorer:
         record = record_of(episode)
         if not note:
             return Scored(episode.number, self._checker.check(record, None), None)
-        section = find_hopi(note)
-        history = note[slice(*section.span)]
-        if history in self._memory:
-            finding = by_rules(record, Finding(TRAINED_ON))
-        else:
-            finding = self._checker.check(record, self._model.predict(note, section.span, episode.patient))
+        prediction = self._model.predict(note, patient=episode.patient)
+        finding = self._checker.check(record, prediction)
         if self._bundled and self._bundled_checker:
-            opinion = self._bundled_checker.opinion(record, self._bundled.predict(note, section.span, episode.patient))
+            opinion = self._bundled_checker.opinion(record, self._bundled.predict(note, patient=episode.patient))
             finding = beside(finding, opinion)
-        return Scored(episode.number, finding, section.heading is not None)
+        return Scored(episode.number, finding, prediction.heading is not None)
 
 
 def beside(finding: Finding, bundled: Finding) -> Finding:

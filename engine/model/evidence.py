@@ -12,7 +12,7 @@ from engine.notes.cues import UNTELLING
 from engine.notes.section import Span
 
 _WORD = re.compile(r"[^\W_]+(?:['’/.][^\W_]+)*")
-_MAX_ROWS = 400  # a longer history is explained a few words at a time, which bounds time and memory
+_MAX_ROWS = 300  # a longer history is explained a few words at a time, which bounds time and memory
 _MOST_FOR, _MOST_AGAINST = 12, 6
 _FAINTEST = 0.15
 
@@ -28,12 +28,13 @@ class Evidence:
 
     def __init__(self, model: Model, text: str, span: Span) -> None:
         history = text[span[0] : span[1]]
-        words = np.array([match.span() for match in _WORD.finditer(history)], np.int64).reshape(-1, 2)
+        telling = [match.span() for match in _WORD.finditer(history) if match[0].lower() not in UNTELLING]
+        words = np.array(telling, np.int64).reshape(-1, 2)
         step = max(1, -(-len(words) // _MAX_ROWS))
         starts, ends = words[::step, 0], np.append(words[step - 1 : -1 : step, 1], words[-1:, 1])
 
         def rows(features: Features) -> np.ndarray:
-            """Row 0 takes punctuation and marks."""
+            """Row 0 takes punctuation, marks and untelling words."""
             last = features.spans[..., 1] - 1
             row = np.searchsorted(starts, last, "right")
             return np.where(last < np.append(0, ends)[row], row, 0)
@@ -41,9 +42,8 @@ class Evidence:
         reading = model.read(history, rows, len(starts) + 1)
         self._model = model
         self._p = model.label_probabilities(reading)
-        self._scores = np.tensordot(model.part_weights, reading.scores, 1)[1:]
+        self._scores = reading.scores[1:]
         self._spans = [(int(start) + span[0], int(end) + span[0]) for start, end in zip(starts, ends, strict=True)]
-        self._speaks = np.array([text[start:end].lower() not in UNTELLING for start, end in self._spans])
 
     def clues(self, node: Node) -> list[Clue]:
         """Strongest first. A word's effect is its first-order effect on the node's log odds."""
@@ -51,7 +51,7 @@ class Evidence:
         ours, others = self._p * inside, self._p * (1 - inside).clip(0)
         if not (self._spans and ours.any() and others.any()):
             return []
-        effects = self._speaks * (self._scores @ (ours / ours.sum() - others / others.sum()).astype(np.float32))
+        effects = self._scores @ (ours / ours.sum() - others / others.sum()).astype(np.float32)
         strengths = effects / (np.abs(effects).max() or 1)
         order = np.argsort(-strengths)
         chosen = [row for row in order[:_MOST_FOR] if strengths[row] > _FAINTEST]

@@ -17,6 +17,7 @@ from engine.model import phrases, treebank, wordpieces
 from engine.model.features import Features, Featuriser
 from engine.model.file import ModelFile, read_model
 from engine.model.labels import LabelMap
+from engine.model.memory import Memory
 from engine.model.prediction import NO_TEXT, NOT_CLINICAL, Prediction
 from engine.model.runtime import GIVE_MEMORY_BACK, open_session
 from engine.notes.section import Section, Span, find_hopi, trimmed
@@ -32,6 +33,7 @@ FEATURISERS: dict[str, Callable[[bytes], Featuriser]] = {
 
 LEAST_CLINICAL = 0.75  # with less on the codes, and the rest on the label for other text, the model abstains
 _LARGEST_SCORE = 1e12
+_LONG_CHARACTERS = 4000
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—‑\xa0", "''\"\"--- ")
 
 Item = TypeVar("Item")
@@ -42,7 +44,7 @@ Result = TypeVar("Result")
 class Reading:
     """The graphs' raw answers for one text."""
 
-    scores: np.ndarray  # [parts, rows, labels], before the parts' weights
+    scores: np.ndarray  # [rows, labels], the parts' weighted sum
     embedding: np.ndarray | None  # [rows, width]
     read_to: int
     is_known: bool  # whether the text has words, and the first featuriser knows any of them
@@ -53,8 +55,7 @@ class Model:
 
     def __init__(self, file: ModelFile) -> None:
         self.file = file
-        self.labels = LabelMap(file.labels)
-        self.part_weights = np.array([part.weight for part in file.parts], np.float32)
+        self.labels, self.memory = LabelMap(file.labels), Memory(file)
         self._sessions = [open_session(part.graph) for part in file.parts]
         widths = [session.get_outputs()[0].shape[-1] for session in self._sessions]
         if any(isinstance(width, int) and width != len(file.labels) for width in widths):
@@ -82,7 +83,7 @@ class Model:
         reading = self.read(text[start:end])
         prediction = self.interpret(self.label_probabilities(reading) * reading.is_known, section, patient)
         stop = start + reading.read_to
-        return replace(prediction, span=(start, stop), is_cut=stop < end)
+        return replace(prediction, span=(start, stop), is_cut=stop < end, was_trained_on=text[start:end] in self.memory)
 
     def interpret(self, label_p: np.ndarray, section: Section, patient: Patient | None = None) -> Prediction:
         book, leaves = codebook(), self.labels.to_leaves(label_p)
@@ -94,7 +95,7 @@ class Model:
         return Prediction(section.span, section.heading, False, None, book.sum_up(leaves / leaves.sum()))
 
     def label_probabilities(self, reading: Reading) -> np.ndarray:
-        logits = self.file.bias + self.part_weights @ reading.scores.sum(axis=1)
+        logits = self.file.bias + reading.scores.sum(axis=0)
         p = np.exp(logits - logits.max())
         return p / p.sum()
 
@@ -122,17 +123,19 @@ class Model:
             featurised = [
                 None if featuriser is None else featuriser(text[:read_to]) for featuriser in self._featurisers
             ]
-        scores = np.zeros((len(featurised), row_count, len(self.file.labels)), np.float32)
-        embedding = None
-        for part, (session, features) in enumerate(zip(self._sessions, featurised, strict=True)):
+        scores = np.zeros((row_count, len(self.file.labels)), np.float32)
+        embedding, is_large = None, rows is not None or read_to > _LONG_CHARACTERS
+        for part, session, features in zip(self.file.parts, self._sessions, featurised, strict=True):
             if features and features.ids.size:
                 feed = features.feed(rows(features) if rows else None)
             elif features is None and embedding is not None:
                 feed = {"embedding": embedding}
             else:
                 continue
-            part_scores, *rest = session.run(None, feed, GIVE_MEMORY_BACK if rows else None)
-            scores[part, : len(part_scores)] = part_scores
+            part_scores, *rest = session.run(None, feed, GIVE_MEMORY_BACK if is_large else None)
+            part_scores *= part.weight
+            scores[: len(part_scores)] += part_scores
+            del part_scores  # with a row for each word it is 20 MB, and the next graph needs the room
             embedding = rest[0] if rest else embedding
         first = next(features for features in featurised if features)
         return Reading(scores, embedding, read_to, first.ids.size > 0 and any(map(str.isalpha, text)))

@@ -18,6 +18,7 @@ class Prediction:
     is_cut: bool  # the history goes on past `span`, and the model could read no further
     abstained: str | None
     p: np.ndarray  # over the code book's nodes; all zero after an abstention
+    was_trained_on: bool = False  # the model has then learnt this note's recorded code, right or wrong
 
     def of(self, node: Node) -> float:
         return min(float(self.p[node.number]), 1.0)

@@ -34,7 +34,7 @@ def test_each_recipe_learns_and_opens_with_evidence(recipe, examples, tmp_path):
     assert model.predict(NOTE).top("major")[0][0].code == "486"
     assert model.predict("troponin and chest pressure today").top("major")[0][0].code == "410"
     shares = model.read(NOTE, lambda features: np.arange(features.ids.size)[None] % 3, 3).scores
-    np.testing.assert_allclose(shares.sum(axis=1), model.read(NOTE).scores[:, 0], atol=1e-4)
+    np.testing.assert_allclose(shares.sum(axis=0), model.read(NOTE).scores[0], atol=1e-4)
     assert Evidence(model, NOTE, (0, len(NOTE))).clues(codebook()["486"])[0].strength > 0
     assert model.file.card.patient_data and model.file.card.recipe == recipe
 
