@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-import threading
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
@@ -13,16 +12,15 @@ from xml.etree.ElementTree import Element
 from defusedxml import ElementTree
 
 from engine.errors import InputError
+from engine.notes.pdf import pdf_text
 from engine.notes.text import decode
 
 SUFFIXES = (".txt", ".text", ".md", ".rtf", ".doc", ".docx", ".pdf", ".xml", ".cda", ".ccd", ".ccda")
 MAX_FILE_BYTES = 50_000_000
 MAX_NOTE_CHARACTERS = 1_000_000
-MAX_PDF_PAGES = 500
 MAX_XML_TAGS = 2_000_000
 
 _HOPI_LOINC = "10164-2"
-_PDFIUM = threading.Lock()  # PDFium is not thread-safe
 
 
 def read_document(path: Path) -> str:
@@ -99,13 +97,7 @@ def _rtf(data: bytes, name: str) -> str:
 
 
 def _pdf(data: bytes, name: str) -> str:
-    import pypdfium2
-
-    with _PDFIUM, pypdfium2.PdfDocument(data) as pdf:
-        if len(pdf) > MAX_PDF_PAGES:
-            raise InputError(f"{name} has more than {MAX_PDF_PAGES} pages, the limit for a document.")
-        text = "\n".join(page.get_textpage().get_text_bounded() for page in pdf)
-    return text.replace("\x02", "").replace("\ufffe", "")  # PDFium's marks for a hyphen at a line's end
+    return pdf_text(data, name, MAX_FILE_BYTES, MAX_NOTE_CHARACTERS)
 
 
 def _xml(data: bytes, name: str) -> Element:

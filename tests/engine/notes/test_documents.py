@@ -2,10 +2,13 @@ import base64
 import io
 import random
 import zipfile
+import zlib
 
 import docx
 import pytest
 from docx.oxml import parse_xml
+from PIL import Image
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from engine.errors import InputError
@@ -41,6 +44,11 @@ def pdf(lines=LINES, pages=1, **options):
         canvas.showPage()
     canvas.save()
     return data.getvalue()
+
+
+def packed_pdf(instructions, streams=1):
+    stream = b"<</Filter/FlateDecode>>stream\n%s\nendstream" % zlib.compress(instructions)
+    return pdf() + b"".join(b"%d 0 obj\n%s\nendobj\n" % (900 + at, stream) for at in range(streams))
 
 
 def ccda(body):
@@ -92,6 +100,8 @@ BAD = {
     "deep.xml": (ccda(f"<section><text>{'<a>' * 5000}{'</a>' * 5000}</text></section>"), "damaged"),
     "long.txt": (b"pain " * 200_001, "1,000,000 characters"),
     "long.pdf": (pdf([], pages=501), "500 pages"),
+    "crowded.pdf": (packed_pdf(b"(a) Tj " * 1_000_000), "5 MB on a page"),
+    "swollen.pdf": (packed_pdf(b"(a) Tj " * 700_000, streams=11), "50 MB in all"),
     "tags.docx": (zipped("word/document.xml", "<a/>" * 2_000_001), "XML tags"),
 }
 
@@ -145,3 +155,12 @@ def test_a_folder_leaves_out_hidden_and_lock_files(tmp_path):
     for name in ("a.TXT", "ward/b.pdf", ".c.txt", "~$d.docx", "Thumbs.db"):
         (tmp_path / name).touch()
     assert [path.name for path in documents_in(tmp_path)] == ["a.TXT", "b.pdf"]
+
+
+def test_a_large_picture_does_not_count_against_a_pdf(monkeypatch):
+    monkeypatch.setattr("reportlab.rl_config.useA85", 0)
+    canvas = Canvas(data := io.BytesIO())
+    canvas.drawString(50, 700, LINES[0])
+    canvas.drawImage(ImageReader(Image.new("RGB", (2000, 2000), "grey")), 0, 0, 100, 100)
+    canvas.save()
+    assert document_text(data.getvalue(), "scan.pdf") == LINES[0]
