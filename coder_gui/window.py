@@ -1,4 +1,4 @@
-"""The main window: menus, the status bar, and which model is loaded."""
+"""The main window: its frame, the files that it opens, and which model is loaded."""
 
 from contextlib import suppress
 from functools import partial
@@ -9,14 +9,12 @@ from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QSplitter
 
-from coder_gui.about import ABOUT, describe_model, list_keys
 from coder_gui.audit.auditing import Auditing
 from coder_gui.desk import Desk
 from coder_gui.jobs import Jobs
-from coder_gui.learn_dialog import LearnDialog
-from coder_gui.models_dialog import MODEL_FILTER, ModelsDialog
-from coder_gui.theme import THEMES, apply_theme
-from coder_gui.widgets import Label, OneLine, add_action, add_choices, add_switch, button, column, panel, row, tell
+from coder_gui.menus import add_menus
+from coder_gui.theme import apply_theme
+from coder_gui.widgets import Label, OneLine, button, column, panel, row
 from engine.audit.finding import Checker
 from engine.audit.scoring import identity
 from engine.audit.store import SUFFIX as AUDIT_SUFFIX
@@ -24,9 +22,7 @@ from engine.codebook.icd10 import equivalents
 from engine.codebook.search import word_index
 from engine.codebook.tree import codebook
 from engine.model.model import Model
-from engine.notes.documents import SUFFIXES
 from engine.notes.tables import is_table
-from engine.paths import SAMPLES
 from engine.settings import Settings
 
 
@@ -58,7 +54,7 @@ class Window(QMainWindow):
         self.model_identity: dict[str, str] = {}
         self.model_path: Path | None = None
         self.auditing = Auditing(self)
-        self._add_menus()
+        add_menus(self)
         self.jobs.refused.connect(self.refuse)
         self.desk.editor.file_dropped.connect(self.open_file)
         if not self.restoreGeometry(QByteArray.fromHex(settings.geometry.encode())):
@@ -66,6 +62,10 @@ class Window(QMainWindow):
         self._apply_settings()
         self.desk.editor.setFocus()
         self._open_first_model()
+
+    def ask_for_file(self, title: str, kinds: str) -> None:
+        if name := QFileDialog.getOpenFileName(self, title, "", f"{kinds};;All files (*)")[0]:
+            self.open_file(Path(name))
 
     def open_file(self, path: Path) -> None:
         self.dismiss()
@@ -119,6 +119,11 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self.open_file(Path(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())))
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.dismiss()
+        super().keyPressEvent(event)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self.desk.model = None  # so that a pause still running starts no job
         self.auditing.close()
@@ -148,60 +153,6 @@ class Window(QMainWindow):
     def _apply_settings(self) -> None:
         self.desk.codes.set_order(self.settings.sort_by_code, self.settings.hide_unlikely)
         self.desk.show_results()
-
-    def _ask_for_file(self, title: str, kinds: str) -> None:
-        if name := QFileDialog.getOpenFileName(self, title, "", f"{kinds};;All files (*)")[0]:
-            self.open_file(Path(name))
-
-    def _add_menus(self) -> None:
-        desk, settings, bar = self.desk, self.settings, self.menuBar()
-        file = bar.addMenu("&File")
-        add_action(file, "&New note", "Ctrl+N", desk.start_note)
-        documents = f"Documents ({' '.join('*' + suffix for suffix in SUFFIXES)})"
-        add_action(file, "&Open note…", "Ctrl+O", partial(self._ask_for_file, "Open a note", documents))
-        samples = file.addMenu("&Sample notes")
-        for sample in sorted(SAMPLES.glob("*.txt")):
-            add_action(samples, sample.stem.replace("-", " ").capitalize(), "", partial(self.open_file, sample))
-        file.addSeparator()
-        add_action(file, "Score se&lection", "Ctrl+Return", desk.score_selection)
-        add_action(file, "&Copy selected code", "Ctrl+Shift+C", self.copy_code)
-        file.addSeparator()
-        add_action(file, "&Quit", "Ctrl+Q", self.close)
-
-        self.auditing.fill(bar.addMenu("&Audit"))
-
-        model = bar.addMenu("&Model")
-        add_action(model, "&Open a model…", "Ctrl+Shift+M", partial(self._ask_for_file, "Open a model", MODEL_FILTER))
-        add_action(model, "&Models…", "Ctrl+M", lambda: ModelsDialog(self).open())
-        add_action(model, "&Learn from coded episodes…", "Ctrl+Shift+L", lambda: LearnDialog(self).open())
-        add_action(
-            model, "&About this model", "Ctrl+I", lambda: desk.model and tell(self, "Model", describe_model(desk.model))
-        )
-
-        view = bar.addMenu("&View")
-        for text, keys, name in (
-            ("Sort the tree by &code", "Ctrl+B", "sort_by_code"),
-            ("Hide &unlikely codes", "Ctrl+U", "hide_unlikely"),
-            ("Show &evidence", "Ctrl+E", "show_evidence"),
-        ):
-            add_switch(view, text, keys, getattr(settings, name), partial(self.change, name))
-        add_choices(view.addMenu("&Theme"), THEMES, settings.theme, partial(self.change, "theme"))
-        view.addSeparator()
-        add_action(view, "Go to the &note", "Ctrl+1", desk.editor.setFocus)
-        add_action(view, "Go to the &suggestions", "Ctrl+2", desk.codes.suggestions.setFocus)
-        add_action(view, "Go to the t&ree", "Ctrl+3", desk.codes.tree.setFocus)
-        add_action(view, "Go to the recorded c&ode", "Ctrl+R", desk.recorded.start_typing)
-        add_action(view, "&Find a code", "Ctrl+F", desk.codes.start_search)
-        add_action(view, "Next &level of suggestions", "Ctrl+L", desk.codes.next_level)
-
-        help_menu = bar.addMenu("&Help")
-        add_action(help_menu, "&Keys", "F1", lambda: tell(self, "Keys", list_keys(bar)))
-        add_action(help_menu, "&About HoPI Coder", "", lambda: tell(self, "About HoPI Coder", ABOUT))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self.dismiss()
-        super().keyPressEvent(event)
 
 
 def _load(path: Path | None) -> Loaded:

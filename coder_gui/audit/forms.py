@@ -89,7 +89,7 @@ class ExportDialog(Dialog):
             self._may_replace = target
             raise InputError(f"{target.name} exists already. Write again to replace it.")
         if write is export_findings:
-            self._audit.change("findings_exported", True)
+            self._audit.mark_all_seen()
         if write is write_report:
             write = partial(write_report, is_identified=self.identified.isChecked())
         self.run(write_from, self._path, self._passphrase, write, target, makes=target)

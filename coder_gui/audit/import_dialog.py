@@ -9,8 +9,9 @@ from coder_gui.audit.passphrase import NewPassphrase
 from coder_gui.dialogs import Dialog, PathField
 from coder_gui.jobs import Jobs
 from coder_gui.source_form import SourceForm
+from engine.audit.files import check_new
 from engine.audit.importing import import_to_file
-from engine.audit.store import SUFFIX, check_new
+from engine.audit.store import SUFFIX
 from engine.errors import InputError
 from engine.paths import audits_folder
 

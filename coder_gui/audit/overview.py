@@ -8,7 +8,7 @@ from coder_gui.charts import BarChart
 from coder_gui.dialogs import Dialog
 from coder_gui.widgets import Label, column, grid
 from engine.audit.audit import Audit
-from engine.audit.report import accuracy_in_words
+from engine.audit.chapters import accuracy_in_words
 from engine.audit.summary import Bar, Summary
 from engine.audit.worklist import Worklist
 

@@ -141,6 +141,10 @@ class Audit:
         with self.store.writing():
             self.store.insert("seen", [(int(number),) for number in numbers])
 
+    def mark_all_seen(self) -> None:
+        """Before the findings are exported, since whoever holds the table can read every flag."""
+        self.change("findings_exported", True)
+
     def give_verdict(self, number: int, verdict: Verdict) -> None:
         """It is on disk when this returns."""
         entry = self.entry(number)

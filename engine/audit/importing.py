@@ -9,7 +9,6 @@ from pathlib import Path
 
 from engine.audit.audit import Audit
 from engine.audit.files import creating
-from engine.audit.files import discard_unfinished as discard_unfinished
 from engine.audit.store import Store, check_passphrase
 from engine.notes import mimic
 from engine.notes.documents import documents_in

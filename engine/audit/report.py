@@ -7,7 +7,6 @@ from pathlib import Path
 from engine import VERSION
 from engine.audit.audit import Audit
 from engine.audit.chapters import TITLE, Chapter, report_chapters
-from engine.audit.chapters import accuracy_in_words as accuracy_in_words
 from engine.audit.sheets import Sheet, write_xlsx
 from engine.errors import InputError
 

@@ -15,7 +15,6 @@ from typing import Any
 from filelock import FileLock
 from sqlcipher3 import dbapi2 as sqlite
 
-from engine.audit.files import check_new as check_new
 from engine.audit.files import creating, take_lock, unfinished
 from engine.audit.schema import MIGRATIONS
 from engine.errors import InputError

@@ -104,7 +104,7 @@ def finish(opened: Audit, out: Path) -> None:
     from engine.audit.summary import Summary
 
     if out.suffix.lower() != _AUDIT:
-        opened.change("findings_exported", True)
+        opened.mark_all_seen()
         export_findings(opened, out)
     if out.suffix.lower() == ".csv" and opened.store.setting("import")["rejected"]:
         listing = out.with_suffix(".rejected.csv")
