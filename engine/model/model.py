@@ -70,7 +70,8 @@ class Model:
         path = path or default_model()
         file = read_model(path)
         try:
-            model = cls(file)
+            with np.errstate(over="raise"):  # a number too large for its type
+                model = cls(file)
             model.predict("chest pain")  # a graph that cannot run fails here, and not mid-audit
         except Exception as error:
             raise InputError(f"{path.name} is damaged, or needs a newer HoPI Coder: it cannot be run.") from error

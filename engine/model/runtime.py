@@ -9,6 +9,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # the switch on Windows
+onnxruntime.set_default_logger_severity(4)  # it would print an error as well as raise it
 
 # For a run that needs far more memory than most: the session would otherwise keep all of it for good.
 GIVE_MEMORY_BACK = onnxruntime.RunOptions()
@@ -20,7 +21,6 @@ def open_session(graph: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every length of note
-    options.log_severity_level = 4
     # Its fallback would print to standard output, and then try the same provider again.
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"], enable_fallback=False)
 

@@ -10,7 +10,7 @@ from engine.notes.documents import MAX_NOTE_CHARACTERS
 
 MAX_ROW_CHARACTERS = 4 * MAX_NOTE_CHARACTERS
 MAX_COLUMNS = 20_000
-_TOO_WIDE = f"The row has more than {MAX_COLUMNS:,} cells, the limit for a table."
+TOO_WIDE = f"The row has more than {MAX_COLUMNS:,} cells, the limit for a table."
 _TOO_LONG = f"A cell is longer than {MAX_NOTE_CHARACTERS:,} characters, the limit for a note."
 _BAD_QUOTE = "A quotation mark is not closed, or stands alone inside a cell."
 
@@ -73,7 +73,7 @@ def delimited_rows(text: Iterable[str], delimiter: str, name: str) -> Iterator[C
 
 def _within_limit(cells: list[str]) -> Cells:
     if len(cells) > MAX_COLUMNS:
-        return _TOO_WIDE
+        return TOO_WIDE
     return _TOO_LONG if max(map(len, cells), default=0) > MAX_NOTE_CHARACTERS else cells
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.notes.columns import SYNONYMS, Columns, plain, recognise
+from engine.notes.delimited import MAX_COLUMNS, TOO_WIDE
 from engine.notes.grids import SUFFIXES, Grid, grids
 from engine.notes.text import legible
 
@@ -83,14 +84,18 @@ class Table:
                     yield Row(number, fields, tuple(cells[at] for at in further))
 
     def _layout(self, ways: Sequence[Grid], synonyms: Mapping[str, str]) -> tuple[Grid, int, Columns]:
-        layouts = []
+        layouts, is_too_wide = [], False
         for grid in ways:
+            top = list(islice(grid(), _HEADER_WITHIN))
+            is_too_wide |= TOO_WIDE in top
             headers = [
                 (grid, number, recognise(cells, self._chosen, synonyms))
-                for number, cells in enumerate(islice(grid(), _HEADER_WITHIN), 1)
+                for number, cells in enumerate(top, 1)
                 if not isinstance(cells, str) and any(cells)
             ]
             layouts += [max(headers, key=_merit)] if headers else []
+        if is_too_wide and not any(columns.positions for _, _, columns in layouts):
+            raise InputError(f"{self.name} has more than {MAX_COLUMNS:,} columns, the limit for a table.")
         if not layouts:
             raise InputError(f"{self.name} is empty, or holds no table.")
         best = max(layouts, key=_merit)

@@ -182,3 +182,9 @@ def test_the_user_settles_the_columns(read, tmp_path):
 def test_what_the_csv_module_writes_comes_back(rows, delimiter):
     text = io.StringIO(delimited(rows, delimiter=delimiter), newline="")
     assert list(delimited_rows(text, delimiter, "table")) == rows
+
+
+def test_a_header_past_the_limit_of_columns_is_named_as_the_cause(tmp_path):
+    (path := tmp_path / "wide.csv").write_text("id,text,code" + ",more" * 20_000 + "\n1,cough,486\n")
+    with pytest.raises(InputError, match="20,000 columns"):
+        Table(path)
