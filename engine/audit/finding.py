@@ -24,6 +24,8 @@ SENSITIVITIES: dict[Sensitivity, str] = {
 FLAG_BITS = {name: 1 << at for at, name in enumerate(SENSITIVITIES)}
 _ODDS_FACTORS: dict[Sensitivity, float] = {"fewer": 3.0, "usual": 1.0, "more": 1 / 3}
 TRAINED_ON = "The model was trained on this note, and so on its code. Cross-check the episodes instead."
+TOO_VAGUE = "The history points to no category clearly enough to judge a code by."
+_LEAST_TELLING = 0.05  # with no category above this, the model is only repeating how common the codes are
 _CONFIDENT = 0.7  # the paper's test: the model is this sure of another category
 
 
@@ -98,6 +100,9 @@ class Checker:
             return Finding((prediction and prediction.abstained) or "There is no note.")
         if prediction.was_trained_on:
             return Finding(TRAINED_ON)
+        major, confidence = prediction.top("major", 1)[0]
+        if confidence < _LEAST_TELLING:
+            return Finding(TOO_VAGUE)
         recorded, suggested = record.code.node, prediction.best_under(None)
         finding = Finding("", suggested=suggested, suggested_p=prediction.of(suggested))
         if recorded is None:
@@ -117,7 +122,6 @@ class Checker:
             for name, factor in _ODDS_FACTORS.items()
             if suspicion * (1 - usual) >= factor * usual * (1 - suspicion)
         )
-        major, confidence = prediction.top("major", 1)[0]
         if confidence >= _CONFIDENT and major not in codebook().path(recorded):
             flags |= FLAG_BITS["disagreements"]
         reason = _disagreement(prediction, record, recorded, suggested, level)

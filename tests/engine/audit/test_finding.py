@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.audit.finding import SENSITIVITIES, Checker, Finding, Record, by_rules
+from engine.audit.finding import SENSITIVITIES, TOO_VAGUE, Checker, Finding, Record, by_rules
 from engine.codebook.rules import Patient
 from engine.model.model import Model
 from engine.model.prediction import NOT_CLINICAL, Prediction
@@ -38,6 +38,7 @@ def test_what_cannot_be_judged_is_not_scored_and_says_why(checker, believing):
     for code, given, reason in [
         ("486", None, "There is no note."),
         ("486", replace(prediction, abstained=NOT_CLINICAL), NOT_CLINICAL),
+        ("486", believing({}), TOO_VAGUE),
         ("J18.9", prediction, "ICD-10"),
         ("81.54", prediction, "procedure"),
         ("", prediction, "No code"),
