@@ -21,6 +21,7 @@ from engine.audit.store import SUFFIX as AUDIT_SUFFIX
 from engine.codebook.icd10 import equivalents
 from engine.codebook.search import word_index
 from engine.codebook.tree import codebook
+from engine.errors import InputError
 from engine.model.model import Model
 from engine.notes.tables import is_table
 from engine.settings import Settings
@@ -130,7 +131,7 @@ class Window(QMainWindow):
         self.jobs.close()
         self.settings.geometry = bytes(self.saveGeometry().toHex().data()).decode()
         self.settings.is_first_start = False
-        with suppress(OSError):  # a read-only profile is no reason to stay open
+        with suppress(InputError, OSError):  # a read-only profile is no reason to stay open
             self.settings.save()
 
     def _open_first_model(self) -> None:

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 
 from engine.paths import settings_file
-from engine.saving import whole
+from engine.saving import replacing
 
 VERSION = 1
 
@@ -32,7 +32,7 @@ class Settings:
         """What a newer release has stored beside these is kept."""
         file = settings_file()
         file.parent.mkdir(parents=True, exist_ok=True)
-        with whole(file) as unfinished:
+        with replacing(file) as unfinished:
             unfinished.write_text(
                 json.dumps({"version": VERSION, **_stored(), **asdict(self)}, indent=1), encoding="utf-8"
             )

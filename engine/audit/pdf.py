@@ -17,8 +17,9 @@ from reportlab.platypus import CondPageBreak, Flowable, LongTable, Paragraph, Si
 
 from engine.audit.chapters import COMMENT, TARGETS, TITLE, Chapter
 from engine.audit.sampling import Estimate
-from engine.audit.sheets import Cell, replacing
+from engine.audit.sheets import Cell
 from engine.audit.summary import Bar
+from engine.saving import replacing
 
 _MARGIN = 50
 _WIDTH = A4[0] - 2 * _MARGIN - 12

@@ -2,14 +2,13 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
-from engine.saving import whole
+from engine.saving import replacing
 
 MAX_XLSX_ROWS = 200_000  # a workbook is built in memory, because the other way passes through temporary files
 _MAX_CELL = 32_767
@@ -22,16 +21,6 @@ class Sheet:
     name: str
     header: Sequence[str]
     rows: Iterable[Sequence[Cell]]
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """`whole`, with a failure named after the file that the user asked for."""
-    try:
-        with whole(path) as unfinished:
-            yield unfinished
-    except OSError as error:
-        raise InputError(f"{path} could not be written: {error.strerror}.") from error
 
 
 def write_csv(sheet: Sheet, path: Path) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from engine.codebook.tree import Codebook
 from engine.errors import InputError
 from engine.notes.text import legible
-from engine.saving import whole
+from engine.saving import replacing
 
 FORMAT = "hopi-model"
 VERSION = 1
@@ -92,7 +92,7 @@ def write_model(model: ModelFile, path: Path) -> None:
         "salt": model.salt.hex(),
         "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in members.items()},
     }
-    with whole(path) as unfinished, zipfile.ZipFile(unfinished, "w") as archive:
+    with replacing(path) as unfinished, zipfile.ZipFile(unfinished, "w") as archive:
         for name, data in {"manifest.json": json.dumps(manifest, indent=1).encode(), **members}.items():
             # Weights hardly shrink, and inflating them would double the time to the first answer.
             packing = zipfile.ZIP_STORED if name.endswith(".onnx") else zipfile.ZIP_DEFLATED

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from engine.codebook.conditions import conditions
 from engine.model.file import NO_CODE
 from engine.model.wordpieces import WIDTH
-from engine.saving import whole
+from engine.saving import replacing
 from training import knowledge
 from training.corpus import Example
 from training.hybrid import augment
@@ -76,7 +76,7 @@ class Tuner:
                     bar.update(0.9999 / len(steps))
                 if checkpoint:
                     state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "epochs": epoch + 1}
-                    with whole(checkpoint) as unfinished:
+                    with replacing(checkpoint) as unfinished:
                         torch.save(state, unfinished)
 
     @torch.no_grad()

@@ -12,11 +12,11 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
-from engine.audit.sheets import replacing
 from engine.cli.shell import say
 from engine.codebook.tree import Level
 from engine.errors import InputError
 from engine.model import treebank
+from engine.saving import replacing
 from training.options import Options
 from training.paper import network
 from training.paper.documents import Dataset, Documents, Fold

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
-from engine.audit.sheets import Sheet, replacing, write_csv
+from engine.audit.sheets import Sheet, write_csv
 from engine.model.treebank import MAX_TOKENS
+from engine.saving import replacing
 from training.paper import figures, tables
 from training.paper.documents import words_of
 from training.paper.neural import Design

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import softmax
 from tqdm import tqdm
 
-from engine.audit.sheets import replacing
 from engine.cli.shell import say
 from engine.codebook.tree import LEVELS, Level
 from engine.errors import InputError
 from engine.model.file import write_model
+from engine.saving import replacing
 from training.options import Options, local_card
 from training.paper import linear, neural, vectors
 from training.paper.documents import encode, prepare
