@@ -1,6 +1,7 @@
 """The encrypted database under an audit: its key, its lock, its transactions and its trail."""
 
 import getpass
+import hashlib
 import json
 import platform
 import shutil
@@ -22,6 +23,7 @@ from engine.notes.text import legible
 
 SUFFIX = ".hopiaudit"
 SHORTEST_PASSPHRASE = 8
+_KEY_ROUNDS = 256_000
 _PRAGMAS = (
     "journal_mode = DELETE",  # a write-ahead log fails on network shares
     "synchronous = EXTRA",
@@ -186,8 +188,14 @@ def _keyed(path: Path | None, passphrase: str) -> sqlite.Connection:
         raise WrongPassphrase("An audit file needs its passphrase.")
     db = sqlite.connect(path or ":memory:", isolation_level=None, check_same_thread=False, timeout=10)
     if path:
-        # Keyboards compose "é" in two ways, and a PRAGMA takes no parameters.
-        key = unicodedata.normalize("NFC", legible(passphrase)).replace("'", "''").replace("\0", "")
         db.execute("PRAGMA cipher_log_level = NONE")
-        db.execute(f"PRAGMA key = '{key}'")
+        db.execute("PRAGMA key = 'none yet'")  # without one, SQLCipher does not tell the salt
+        [(salt,)] = db.execute("PRAGMA cipher_salt")
+        db.execute(f"PRAGMA key = \"x'{_key(passphrase, salt)}{salt}'\"")
     return db
+
+
+def _key(passphrase: str, salt: str) -> str:
+    """SQLCipher 4's own key. It would derive it under a read lock, and so hold up another process's verdict."""
+    composed = unicodedata.normalize("NFC", legible(passphrase))  # keyboards compose "é" in two ways
+    return hashlib.pbkdf2_hmac("sha512", composed.encode(), bytes.fromhex(salt), _KEY_ROUNDS, 32).hex()

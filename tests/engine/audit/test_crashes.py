@@ -29,14 +29,7 @@ KILLS = 40  # in each of import, scoring and verdicts
 @pytest.fixture(autouse=True)
 def quick_key(monkeypatch):
     """Deriving a key is slow on purpose, and is all that a kill at a random moment would otherwise hit."""
-    keyed = store._keyed
-
-    def quickly_keyed(path, passphrase):
-        db = keyed(path, passphrase)
-        db.execute("PRAGMA kdf_iter = 1")
-        return db
-
-    monkeypatch.setattr(store, "_keyed", quickly_keyed)
+    monkeypatch.setattr(store, "_KEY_ROUNDS", 1)
 
 
 def killed(work, delay):

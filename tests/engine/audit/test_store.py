@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlcipher3 import dbapi2 as sqlite
 
 from engine.audit.audit import Audit
 from engine.audit.importing import import_to_file
@@ -43,6 +44,12 @@ def test_passphrases(path, passphrase, source):
             Audit.open(path, wrong)
     with pytest.raises(InputError, match="at least 8"):
         import_to_file(source, path.with_stem("new"), "short")
+
+
+def test_plain_sqlcipher_opens_an_audit_with_its_passphrase(path, passphrase):
+    with closing(sqlite.connect(path)) as db:
+        db.execute(f'PRAGMA key = "{passphrase}"')
+        assert db.execute("SELECT count(*) FROM episodes").fetchall() == [(400,)]
 
 
 @pytest.mark.parametrize("size", [0, 100, 10_000])
