@@ -1,6 +1,9 @@
 """Long Python work in a process of its own, where it cannot hold up the window and can be stopped at once."""
 
 import multiprocessing
+import pickle
+from contextlib import suppress
+from threading import Thread
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -28,10 +31,13 @@ class Child(QObject):
         """`work` must be importable, and takes a `progress` keyword."""
         self.stop()
         context = multiprocessing.get_context("spawn")  # a fork would copy Qt's threads and the audit's lock
-        self._pipe, theirs = context.Pipe(duplex=False)
-        self._process = context.Process(target=run_and_report, args=(theirs, work, arguments), daemon=True)
+        (inbox, orders), (self._pipe, outbox) = context.Pipe(duplex=False), context.Pipe(duplex=False)
+        self._process = context.Process(target=run_and_report, args=(inbox, outbox), daemon=True)
         self._process.start()
-        theirs.close()
+        inbox.close()
+        outbox.close()
+        # A job larger than the pipe's buffer keeps its sender waiting until the child has started.
+        Thread(target=_send, args=(orders, pickle.dumps((work, arguments))), daemon=True).start()
         self._timer.start()
 
     def stop(self) -> None:
@@ -57,3 +63,8 @@ class Child(QObject):
             self.progressed.emit(news)
         if kind != "progress":
             (self.finished if kind == "done" else self.refused).emit(value)
+
+
+def _send(pipe: Any, job: bytes) -> None:
+    with suppress(OSError), pipe:  # the child may have been stopped meanwhile
+        pipe.send_bytes(job)

@@ -13,17 +13,18 @@ from engine.log import log_error
 Work = Callable[..., object] | str
 
 
-def run_and_report(pipe: Any, work: Work, arguments: tuple) -> None:
-    """`work` is given a `progress` function. When the window has gone, the next report ends the job."""
+def run_and_report(inbox: Any, outbox: Any) -> None:
+    """The work is given a `progress` function. When the window has gone, the next report ends the job."""
     if hasattr(os, "nice"):
         os.nice(5)
     try:
+        work, arguments = inbox.recv()
         function = resolve_name(work) if isinstance(work, str) else work
-        outcome = "done", function(*arguments, progress=lambda news: pipe.send(("progress", news)))
+        outcome = "done", function(*arguments, progress=lambda news: outbox.send(("progress", news)))
     except (InputError, OSError) as error:
         outcome = "refused", in_words(error)
     except Exception as error:
         log_error(error)
         outcome = "refused", f"The job stopped on an unexpected error ({type(error).__name__}). The log says where."
     with suppress(OSError):
-        pipe.send(outcome)
+        outbox.send(outcome)

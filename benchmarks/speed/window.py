@@ -1,8 +1,10 @@
 """The real window, driven without a person."""
 
+import multiprocessing
 import os
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `hopi-coder` does, before numpy is imported
@@ -91,7 +93,8 @@ def review(inputs: Inputs) -> None:
 
 def _review(driver: Driver, inputs: Inputs, count: int) -> None:
     path, auditing = inputs.folder / f"{count}.hopiaudit", driver.window.auditing
-    import_to_file(Source(inputs.table(count)), path, PASSPHRASE)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:  # as the window imports
+        child.submit(import_to_file, Source(inputs.table(count)), path, PASSPHRASE).result()
     driver.time(f"open an audit of {count:,}", partial(auditing.open, path, PASSPHRASE))
     review = auditing.review
     driver.time(
