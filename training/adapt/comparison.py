@@ -15,7 +15,7 @@ from training.adapt.lessons import Progress, prepare
 from training.adapt.recipe import learn_all, model_file
 from training.evaluation import Evaluation, evaluate
 from training.options import Options
-from training.reading import examples_of
+from training.reading import examples_of, warn_of_names
 
 _MOST_HELD_OUT = 1000
 
@@ -32,6 +32,7 @@ def learn_and_compare(source: Source, current: Path | None, options: Options, pr
     remarks: list[str] = []
     with closing(import_to_memory(source, progress)) as audit:
         examples = examples_of(audit, remarks.append)
+    warn_of_names(examples, options.min_patients, remarks.append)
     lessons, rows = prepare(examples, options.min_patients, progress), np.arange(len(examples))
     held = lessons.folds(rows, max(4, len(rows) // _MOST_HELD_OUT), options.seed)[0]
     others = np.setdiff1d(rows, held)

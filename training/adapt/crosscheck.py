@@ -22,7 +22,7 @@ from training.adapt.learner import learn
 from training.adapt.lessons import Lessons, Progress, prepare
 from training.adapt.recipe import learn_all, model_file
 from training.options import Options
-from training.reading import entries_with_notes, example_of
+from training.reading import entries_with_notes, example_of, warn_of_names
 
 FOLDS = 5
 _CHUNK = 256
@@ -46,6 +46,8 @@ def cross_check(audit: Audit, options: Options, keeps_model: bool, progress: Pro
             continue
         examples.append(example)
         waiting.append((None if entry.is_added else entry.episode, section))
+    if keeps_model:
+        warn_of_names(examples, options.min_patients, progress)
     lessons = prepare(examples, options.min_patients, progress)
     bundled = Checker(lessons.bundled)
     scored = [Scored(episode.number, bundled.check(record_of(episode), None), None) for episode in unread]

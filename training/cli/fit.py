@@ -50,11 +50,12 @@ def check_model_path(path: Path) -> None:
 def fit(options: argparse.Namespace) -> None:
     from engine.model.file import write_model
     from training.options import Options
-    from training.reading import read_corpus
+    from training.reading import read_corpus, warn_of_names
 
     check_model_path(options.out)
     recipe = import_module(RECIPES[options.recipe])
     examples = read_corpus(options.corpus, options.notes, dict(options.column))
+    warn_of_names(examples, options.min_patients, say)
     settings = Options(
         name=options.name or options.out.stem,
         seed=options.seed,

@@ -73,6 +73,19 @@ def test_cross_checking_finds_the_error_and_the_saved_model_will_not_audit_its_o
     assert findings(out)["e0"]["status"] == "not_scored" and "Cross-check" in findings(out)["e0"]["reason"]
 
 
+@pytest.mark.parametrize(
+    ("command", "warning"),
+    [
+        ("fit episodes.csv --recipe adapt --min-patients 3 --out site.hopi", "a name in 3 notes"),
+        ("crosscheck episodes.csv --out findings.csv --save-model site.hopi", "a name in 10 notes"),
+    ],
+)
+def test_saving_a_model_without_patient_ids_warns_of_names(site, write_table, monkeypatch, capsys, command, warning):
+    monkeypatch.chdir(write_table([replace(each, patient=None) for each in site]).parent)
+    assert hopi_train(command.split()) == 0 and warning in capsys.readouterr().err
+    assert hopi_train(["evaluate", "site.hopi", "episodes.csv"]) == 0 and "patient id" not in capsys.readouterr().err
+
+
 def test_the_auditors_code_is_learnt_and_an_open_query_is_not(examples, write_table):
     audit = import_to_memory(Source(write_table(examples)))
     audit.give_verdict(1, Verdict("incorrect", "411.1"))
