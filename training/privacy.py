@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from sys import intern
@@ -26,6 +26,15 @@ def without_rare_words(examples: Sequence[Example], min_patients: int) -> list[E
         return re.sub(r" +(?=[ ,.;:]|$)|^ +", "", kept)
 
     return [replace(example, text=scrubbed(example.text)) for example in examples]
+
+
+def warn_of_names(examples: Sequence[Example], min_patients: int, report: Callable[[str], object]) -> None:
+    """A vocabulary keeps names out by counting patients, which it cannot do without their ids."""
+    if not all(example.patient for example in examples):
+        report(
+            "Without a patient id each note counts as a patient, "
+            f"so a name in {min_patients} notes of one patient is kept."
+        )
 
 
 @cache

@@ -1,7 +1,7 @@
 """Examples to learn from, out of anything that can be audited."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 
@@ -46,15 +46,6 @@ def examples_of(audit: Audit, report: Callable[[str], object]) -> list[Example]:
     if headed < len(examples):
         report(f"A history heading was found in {headed / len(examples):.0%} of the notes; the others are read whole.")
     return examples
-
-
-def warn_of_names(examples: Sequence[Example], min_patients: int, report: Callable[[str], object]) -> None:
-    """A vocabulary keeps names out by counting patients, which it cannot do without their ids."""
-    if not all(example.patient for example in examples):
-        report(
-            "Without a patient id each note counts as a patient, "
-            f"so a name in {min_patients} notes of one patient is kept."
-        )
 
 
 def entries_with_notes(audit: Audit) -> Iterator[tuple[Entry, str]]:

@@ -15,7 +15,8 @@ from training.adapt.lessons import Progress, prepare
 from training.adapt.recipe import learn_all, model_file
 from training.evaluation import Evaluation, evaluate
 from training.options import Options
-from training.reading import examples_of, warn_of_names
+from training.privacy import warn_of_names
+from training.reading import examples_of
 
 _MOST_HELD_OUT = 1000
 

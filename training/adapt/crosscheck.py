@@ -22,7 +22,8 @@ from training.adapt.learner import learn
 from training.adapt.lessons import Lessons, Progress, prepare
 from training.adapt.recipe import learn_all, model_file
 from training.options import Options
-from training.reading import entries_with_notes, example_of, warn_of_names
+from training.privacy import warn_of_names
+from training.reading import entries_with_notes, example_of
 
 FOLDS = 5
 _CHUNK = 256

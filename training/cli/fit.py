@@ -50,7 +50,8 @@ def check_model_path(path: Path) -> None:
 def fit(options: argparse.Namespace) -> None:
     from engine.model.file import write_model
     from training.options import Options
-    from training.reading import read_corpus, warn_of_names
+    from training.privacy import warn_of_names
+    from training.reading import read_corpus
 
     check_model_path(options.out)
     recipe = import_module(RECIPES[options.recipe])
